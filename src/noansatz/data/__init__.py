@@ -1,0 +1,1 @@
+"""Measurements, their error model and the readers."""

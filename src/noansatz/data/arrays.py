@@ -1,0 +1,65 @@
+"""Checks that turn what users pass into read-only arrays of numbers."""
+
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from noansatz.data.errors import InputError, RowError
+
+Array: TypeAlias = NDArray[Any]
+
+
+def numbers(values: ArrayLike, what: str) -> Array:
+    """A read-only float64 copy of `values`, in which masked entries are NaN."""
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("they are complex")
+        masked = isinstance(values, np.ma.MaskedArray)
+        plain = np.ma.filled(np.ma.array(values, dtype=float), np.nan) if masked else values
+        array = np.array(plain, dtype=float, order="C")
+    except (TypeError, ValueError) as problem:
+        raise InputError(f"{what} must be real numbers: {problem}") from None
+    array.flags.writeable = False
+    return array
+
+
+def finite(values: ArrayLike, what: str) -> Array:
+    """Like `numbers`, and NaN and infinity are refused."""
+    array = numbers(values, what)
+    if not np.isfinite(array).all():
+        raise InputError(f"{what} must be finite, not {array[~np.isfinite(array)].flat[0]}")
+    return array
+
+
+def whole_number(value: object, what: str, least: int = 1) -> int:
+    """`value` as an int, refused unless it is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def refuse_rows(bad: Array, values: Array, where: str, problem: str) -> None:
+    """Raise for the first row that is `bad`; `{}` in `problem` stands for its value."""
+    if bad.any():
+        first = tuple(np.argwhere(bad)[0])
+        raise RowError(where, int(first[0]), problem.replace("{}", f"{values[first]:g}"))
+
+
+def finite_rows(values: ArrayLike, what: str, where: str) -> Array:
+    """An array of at least one dimension, whose first row with NaN or infinity is named."""
+    array = np.atleast_1d(numbers(values, f"{where}: {what}"))
+    refuse_rows(~np.isfinite(array), array, where, what + " is {}; fill in or remove this row")
+    return array
+
+
+def column(values: ArrayLike, size: int, what: str, where: str) -> Array:
+    """One finite number for each of `size` rows; a single number stands for all of them."""
+    array = finite_rows(values, what, where)
+    if np.ndim(values) == 0:
+        return numbers(np.full(size, array[0]), what)
+    if array.shape not in ((size,), (size, 1)):
+        found = f"{len(array)} values" if array.ndim == 1 else f"shape {array.shape}"
+        raise InputError(f"{where}: {what} has {found}, but there are {size} points")
+    return array.reshape(size)

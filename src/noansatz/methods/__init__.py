@@ -1,0 +1,1 @@
+"""The ways from a problem to a distribution over its functions."""

@@ -1,0 +1,1 @@
+"""Unknown functions, predictions made from them, and their comparison with data."""

@@ -1,0 +1,1 @@
+"""The arithmetic of networks and their optimisers: arrays in, arrays out."""

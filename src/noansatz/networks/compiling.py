@@ -1,0 +1,68 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# NaN and infinity keep their meaning: kernels use them to reject a step.
+_ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
+# Pieces allocate nothing, so they need no reference counts, which cost more than a small step.
+_PIECE = {**_ARITHMETIC, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+def piece(function: F) -> F:
+    """A part of a kernel. It cannot allocate, return an array, or be called from Python."""
+    return cast(F, numba.njit(**_PIECE)(function))
+
+
+def inlined(function: F) -> F:
+    """A `piece` that is merged into its callers."""
+    return cast(F, numba.njit(forceinline=True, **_PIECE)(function))
+
+
+def kernel(function: F) -> F:
+    """An entry point: cached on disk, and run without the interpreter's lock."""
+    # Numba watches only the entry point's own file, and names its cache after the function.
+    function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).parent)}"
+    compiled = numba.njit(nogil=True, no_cfunc_wrapper=True, **_ARITHMETIC)(function)
+    with suppress(RuntimeError):  # With nowhere to write, each process compiles for itself.
+        compiled.enable_caching()
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        if compiled.overloads:
+            return compiled(*arguments)
+        with event.install_listener("numba:compile", _CompileNotice()):
+            return compiled(*arguments)
+
+    run.compiled = compiled  # type: ignore[attr-defined]
+    return cast(F, run)
+
+
+@cache
+def _source_digest(folder: Path) -> str:
+    sources = sorted({*Path(__file__).parent.glob("*.py"), *folder.glob("*.py")})
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
+
+
+@cache
+def _say_compiling() -> None:
+    if sys.stderr.isatty() or "ipykernel" in sys.modules:
+        print("\rCompiling for this processor; later runs start at once.", file=sys.stderr)
+
+
+class _CompileNotice(event.Listener):
+    def on_start(self, _: object) -> None:
+        _say_compiling()
+
+    def on_end(self, _: object) -> None:
+        pass

@@ -1,0 +1,1 @@
+"""Nucleon form factors."""

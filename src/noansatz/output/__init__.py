@@ -1,0 +1,1 @@
+"""Text, plots, reports, saved fits and exports."""

@@ -1,0 +1,1 @@
+"""Distributions over functions, and the facts that are drawn from them."""
