@@ -1,0 +1,1 @@
+"""Readers: files and objects become tables, and a table becomes `Data`."""
