@@ -1,0 +1,85 @@
+"""`fit`: from data to a result."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from importlib import import_module
+from inspect import signature
+from typing import Any, TypeAlias
+
+from noansatz.api.result import Fit
+from noansatz.data.arrays import whole_number
+from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.measurements import Data
+from noansatz.methods.base import Method
+from noansatz.methods.running import Runner
+from noansatz.model.observations import Exactly, Observation
+from noansatz.model.problem import Problem
+from noansatz.model.unknowns import Function
+
+Measured: TypeAlias = Data | Observation | Sequence[Data] | Sequence[Observation]
+
+METHODS = ("posterior", "evidence", "replicas", "gaussian")
+
+
+def fit(
+    data: Measured,
+    *,
+    method: str | Method = "posterior",
+    constraints: Exactly | Sequence[Exactly] = (),
+    seed: int = 0,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    **options: Any,
+) -> Fit:
+    """Find the curves that the data allow.
+
+    Args:
+        data: A `Data`, or several that measure one function; or `Observation`s.
+        method: A name, or an object with options, such as `Posterior(samples=4000)`.
+        constraints: `Exactly` conditions on the functions of the observations.
+        seed: The same seed gives the same result, on any number of workers.
+        workers: The threads to use; by default one for each core.
+        executor: Runs the work instead, such as a process pool or a Dask client's executor.
+        **options: Those of `Function`, such as `fix={0: 1}`, when `data` is `Data`.
+    """
+    chosen, seed = as_method(method), whole_number(seed, "seed", 0)
+    problem = as_problem(data, constraints, options)
+    return Fit(chosen.solve(problem, seed, as_runner(workers, executor)), chosen, seed)
+
+
+def as_runner(workers: int | None, executor: Executor | None) -> Runner:
+    return Runner(None if workers is None else whole_number(workers, "workers"), executor)
+
+
+def as_method(method: str | Method) -> Method:
+    """A method with default options for a name; any other method unchanged."""
+    if isinstance(method, Method) and not isinstance(method, type):
+        return method
+    if method not in METHODS:
+        raise unknown_name("method", method, METHODS)
+    return getattr(import_module(f"noansatz.methods.{method}"), str(method).capitalize())()
+
+
+def as_problem(
+    data: Measured, constraints: Exactly | Sequence[Exactly], options: dict[str, Any]
+) -> Problem:
+    """The problem that the arguments of `fit` describe."""
+    given: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
+    known = signature(Function).parameters
+    for option in options.keys() - known:
+        raise unknown_name("option", option, [*known, "method", "constraints", "seed", "workers"])
+    if given and all(isinstance(one, Data) for one in given):
+        counted = any(one.counts is not None for one in given) and "baseline" not in options
+        function = Function(**{"positive": counted, **options})
+        given = [Observation(function, one) for one in given]
+    elif not given or not all(isinstance(one, Observation) for one in given):
+        raise InputError(
+            "fit takes a Data, a list of Data or a list of Observation: "
+            "fit(Data(x, y, error=...)) or fit(read('table.csv'))"
+        )
+    elif options:
+        raise InputError(f"with observations, give {next(iter(options))}= to the Function itself")
+    conditions = tuple(constraints) if isinstance(constraints, list | tuple) else (constraints,)
+    if not all(isinstance(condition, Exactly) for condition in conditions):
+        raise InputError("constraints must be a list of Exactly(prediction, value)")
+    return Problem(tuple(given), conditions)

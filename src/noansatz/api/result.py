@@ -1,0 +1,94 @@
+"""The result of a fit."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from noansatz.data.errors import InputError, unknown_name
+from noansatz.methods.base import Method
+from noansatz.model.expressions import Expression
+from noansatz.model.unknowns import Function, Parameter
+from noansatz.results.budget import error_budget
+from noansatz.results.curve import Curve
+from noansatz.results.estimate import Estimate
+from noansatz.results.propagation import propagate
+from noansatz.results.solution import Solution
+from noansatz.results.verdict import Verdict, judge
+
+
+class Fit(Curve):
+    """Fitted functions and parameters. A fit of one function is itself that `Curve`."""
+
+    def __init__(self, solution: Solution, method: Method, seed: int) -> None:
+        self.solution, self.method, self.seed = solution, method, seed
+        self._distribution = solution.distribution
+
+    @cached_property
+    def expression(self) -> Expression:
+        if len(self.functions) != 1:
+            names = ", ".join(f"fit[{function.name!r}]" for function in self.functions)
+            raise InputError(f"this fit has {len(self.functions)} functions; choose one: {names}")
+        return self.functions[0].whole
+
+    @property
+    def functions(self) -> tuple[Function, ...]:
+        """In the order in which the observations first use them."""
+        return self.solution.problem.functions
+
+    def __getitem__(self, unknown: Function | Parameter | str) -> Any:
+        """The `Curve` of a function, or the `Estimate` of a parameter."""
+        name = getattr(unknown, "name", unknown)
+        functions = {function.name: function for function in self.functions}
+        if name in functions:
+            return self.predict(functions[name])
+        if name in self.distribution.parameters:
+            return self.predict(Parameter(str(name), (0, 1)))
+        known = [*functions, *self.distribution.parameters]
+        raise unknown_name("function or parameter", name, known)
+
+    def predict(self, prediction: Expression) -> Any:
+        """The `Estimate` of values such as `f(x) * g(x)`, or the `Curve` of a curve: `f / g`."""
+        if not isinstance(prediction, Expression):
+            raise InputError("predict takes an expression, such as f(x) * g(x); for x, call fit(x)")
+        if prediction.is_curve:
+            return self._sibling(prediction)
+        return self.distribution.estimate(prediction)
+
+    def propagate(self, quantity: Callable[..., ArrayLike]) -> Estimate:
+        """The distribution of `quantity`, called on each sample with one callable a function."""
+        if not self.functions:
+            raise InputError("this fit has no functions; use predict, or the parameters' samples")
+        return propagate(quantity, [self[function] for function in self.functions])
+
+    def error_budget(self, of: Estimate | Expression | ArrayLike) -> dict[str, Any]:
+        """The standard deviation of an estimate, a prediction or the curve at x, by source."""
+        if isinstance(of, Expression) and of.is_curve:
+            raise InputError("an error budget is for values, such as f(1.0), not for a curve")
+        if not isinstance(of, Estimate):
+            of = self.predict(of) if isinstance(of, Expression) else self.at(of)
+        assert isinstance(of, Estimate)
+        return error_budget(self.solution, of)
+
+    def reweight(self, data: Any, **options: Any) -> "Fit":
+        """This fit with further data, by weighting its samples; see `api.reweighting`."""
+        from noansatz.api.reweighting import reweight
+
+        return reweight(self, data, **options)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The facts that `print(fit)` shows."""
+        return judge(self.solution)
+
+    @property
+    def chi2(self) -> float:
+        """χ² of the mean, with the penalties of normalisations and systematics."""
+        return self.verdict.chi2
+
+    @property
+    def hidden_units(self) -> Any:
+        """The chosen number, or the posterior's mean; by name if there are several functions."""
+        units = dict(self.solution.diagnostics.hidden_units)
+        return next(iter(units.values())) if len(units) == 1 else units or None

@@ -1,0 +1,118 @@
+"""What every method returns: a distribution over functions and parameters."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.data.errors import InputError, unknown_name
+from noansatz.model.evaluation import evaluate, is_linear
+from noansatz.model.expressions import Expression, Variable
+from noansatz.model.layout import Layout
+from noansatz.model.unknowns import Core, Function, Parameter
+from noansatz.results.estimate import Estimate
+from noansatz.results.measures import Measure, Samples
+
+EVERY_MEMBER = slice(None)
+
+
+class Ensemble(Protocol):
+    """A set of members for the core of one function. It needs NumPy alone."""
+
+    @property
+    def columns(self) -> int:
+        """The number of columns of x."""
+
+    def __len__(self) -> int:
+        """The number of members."""
+
+    def evaluate(self, points: Array, order: int = 0, members: slice = EVERY_MEMBER) -> Array:
+        """(members, n) values, or derivatives by x, at (n, columns) points."""
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """Members for each unknown, and the measure that makes them a joint distribution.
+
+    Attributes:
+        cores: By the function's name.
+        parameters: (members,) values by name, for parameters and nuisances.
+    """
+
+    cores: Mapping[str, Ensemble]
+    parameters: Mapping[str, Array]
+    measure: Measure
+
+    def __len__(self) -> int:
+        return len(next(iter((self.cores or self.parameters).values())))
+
+    @property
+    def sample_count(self) -> int:
+        return len(self.measure.samples(np.zeros((len(self), 1))))
+
+    def estimate(self, expression: Expression, points: Array | None = None) -> Estimate:
+        """The distribution of values, or of a curve at (n, columns) points."""
+        linear = is_linear(expression, lambda leaf: isinstance(leaf, Core | Parameter))
+        read = self.reader(points)
+        # A Gaussian stays exact under linear maps; all else goes through its samples.
+        measure = self.measure if linear else Samples()
+        convert = (lambda members: members) if linear else self.measure.samples
+
+        def leaf(node: Expression) -> Array:
+            return read(node) if isinstance(node, Variable) else convert(read(node))
+
+        values = evaluate(expression, leaf)
+        shape = expression.shape if points is None else (len(points),)
+        count = len(values) if values.ndim > 1 else len(self)
+        return Estimate(np.broadcast_to(values, (count, *(shape or (1,)))), measure, shape)
+
+    def reader(
+        self, points: Array | None, members: slice = EVERY_MEMBER
+    ) -> Callable[[Expression], Array]:
+        """What gives the members of an expression's leaves; curves are taken at `points`."""
+
+        def read(node: Expression) -> Array:
+            if isinstance(node, Parameter):
+                if node.name not in self.parameters:
+                    raise unknown_name("parameter", node.name, self.parameters)
+                return self.parameters[node.name][members, None]
+            where = node.points if isinstance(node, Core) and not node.is_curve else points
+            assert where is not None
+            if isinstance(node, Variable):
+                return node.of(where)
+            assert isinstance(node, Core)
+            return self._core(node.function, where, node.order, members)
+
+        return read
+
+    def _core(self, function: Function, points: Array, order: int, members: slice) -> Array:
+        if function.name not in self.cores:
+            raise unknown_name("function", function.name, self.cores)
+        ensemble = self.cores[function.name]
+        if points.shape[1] != ensemble.columns:
+            raise InputError(
+                f"function {function.name!r} takes x with {ensemble.columns} columns, "
+                f"not {points.shape[1]}"
+            )
+        if order and ensemble.columns > 1:
+            raise InputError("derivatives need x in one column")
+        function.require_inside(points)
+        return ensemble.evaluate(points, order, members)
+
+    def states(self, layout: Layout) -> Array:
+        """(members, size) states of a problem: this one, or one with new data.
+
+        Parameters that this distribution does not know stand at the mean of their prior.
+        """
+        states = np.empty((len(self), layout.size))
+        for function, sites, block in zip(
+            layout.functions, layout.sites, layout.blocks, strict=True
+        ):
+            if function.name not in self.cores:
+                raise unknown_name("function", function.name, self.cores)
+            states[:, block] = self.cores[function.name].evaluate(sites)
+        for column, parameter in enumerate(layout.parameters, layout.parameter_block.start):
+            states[:, column] = self.parameters.get(parameter.name, parameter.prior[0])
+        return states

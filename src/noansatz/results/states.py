@@ -1,0 +1,61 @@
+"""The states at which a distribution is compared with its data."""
+
+from functools import partial
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.model.layout import Layout
+from noansatz.model.problem import Problem
+from noansatz.results.distribution import Distribution, Ensemble
+from noansatz.results.measures import Measure, standard_deviation
+from noansatz.results.tabulation import MANY_POINTS, interpolated
+
+_MOST_NUMBERS = 4_000_000
+_FEWEST_SAMPLES = 16
+
+
+def mean_and_samples(layout: Layout, distribution: Distribution) -> tuple[Array, Array]:
+    """The mean state, and (samples, size) states: fewer of them where a state is large."""
+    measure = distribution.measure
+    available = distribution.sample_count
+    count = int(np.clip(_MOST_NUMBERS // layout.size, min(_FEWEST_SAMPLES, available), available))
+    chosen = spread_indices(available, count)
+    states = np.empty((1 + count, layout.size))
+    for function, sites, block in zip(layout.functions, layout.sites, layout.blocks, strict=True):
+        summary = partial(_summary, distribution.cores[function.name], measure, chosen)
+        if len(sites) >= MANY_POINTS and sites.shape[1] == 1:
+            states[:, block] = interpolated(summary, sites[:, 0], checked=slice(1))
+        else:
+            parts = np.array_split(sites, len(sites) // MANY_POINTS + 1)
+            states[:, block] = np.hstack([summary(part)[0] for part in parts])
+    for column, parameter in enumerate(layout.parameters, layout.parameter_block.start):
+        members = distribution.parameters[parameter.name][:, None]
+        states[:, column] = np.r_[measure.mean(members), measure.samples(members)[chosen, 0]]
+    return states[0], states[1:]
+
+
+def spread_indices(available: int, count: int) -> Array:
+    """`count` evenly spread indices below `available`."""
+    return np.linspace(0, available - 1, count).round().astype(int)
+
+
+def _summary(
+    ensemble: Ensemble, measure: Measure, chosen: Array, points: Array
+) -> tuple[Array, Array]:
+    members = ensemble.evaluate(points.reshape(len(points), -1))
+    rows = np.vstack([measure.mean(members), measure.samples(members)[chosen]])
+    return rows, standard_deviation(measure, members)
+
+
+def with_best_nuisances(problem: Problem, state: Array) -> Array:
+    """The state with the normalisations and systematics that minimise χ² for its curves."""
+    count = len(problem.nuisances)
+    state = state.copy()
+    for _ in range(0 if count == 0 else 1 if problem.is_linear else 4):
+        values, jacobian = problem.linearise(state)
+        residuals, slopes = values[: problem.points], jacobian[: problem.points, -count:]
+        curvature = (slopes.T @ slopes).toarray() + np.eye(count)
+        step = np.linalg.solve(curvature, slopes.T @ residuals + state[-count:])
+        state[-count:] -= np.where(np.isfinite(step), step, 0)
+    return state

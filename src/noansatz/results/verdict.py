@@ -1,0 +1,233 @@
+"""The facts by which a fit is judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.model.evaluation import at_state
+from noansatz.model.observations import point_errors
+from noansatz.model.support import supports
+from noansatz.results.anomalies import Outlier, offset_significance, outliers
+from noansatz.results.estimate import Estimate
+from noansatz.results.solution import Solution
+from noansatz.results.states import mean_and_samples, with_best_nuisances
+
+_IMPLAUSIBLE = 1e-3
+_TENSION = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class SetVerdict:
+    """How one data set agrees with the fit.
+
+    Attributes:
+        chi2: Of the mean, without the penalties of nuisances.
+        degrees_of_freedom: The points, less the effective parameters that they determine.
+        probability: Of a higher χ²; None where the noise was inferred.
+        offset: The significance, in σ, of the data's common shift from the fit.
+        prediction: (n,) of the mean, with the fitted normalisations and systematics.
+        errors: (n,) of the points as fitted: with the effect of errors in x, or as inferred.
+        pulls: (n,) data minus prediction, in units of those.
+    """
+
+    name: str
+    points: int
+    chi2: float
+    degrees_of_freedom: float
+    probability: float | None
+    offset: float
+    noise_inferred: bool
+    outliers: tuple[Outlier, ...]
+    prediction: Array
+    errors: Array
+    pulls: Array
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A fitted systematic or normalisation.
+
+    Attributes:
+        value, std: In units of its stated error.
+        size: A normalisation's relative error, if it is the same for all its points.
+    """
+
+    kind: str
+    name: str
+    value: float
+    std: float
+    size: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """Whether a fit describes its data, and what it decided.
+
+    Attributes:
+        chi2: Of the mean, with the penalties of normalisations and systematics.
+        effective_parameters: How many numbers the data determine, nuisances aside.
+        support: For each function, the (columns,) low and high ends of the x that the data see.
+        notes: What was decided, by the readers and the method.
+        warnings: What is wrong, worst first. None means a good fit.
+    """
+
+    method: str
+    points: int
+    chi2: float
+    penalty: float
+    effective_parameters: float
+    degrees_of_freedom: float
+    probability: float | None
+    sets: tuple[SetVerdict, ...]
+    shifts: tuple[Shift, ...]
+    parameters: Mapping[str, Estimate]
+    hidden_units: Mapping[str, float]
+    support: Mapping[str, tuple[Array, Array]]
+    figures: Mapping[str, float]
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+def judge(solution: Solution) -> Verdict:
+    """The verdict on a solution."""
+    problem, distribution, diagnostics = (
+        solution.problem,
+        solution.distribution,
+        solution.diagnostics,
+    )
+    mean, samples = mean_and_samples(problem.layout, distribution)
+    state = with_best_nuisances(problem, mean)
+    sets = tuple(_judge_set(solution, k, state, samples) for k in range(len(problem.terms)))
+
+    estimates = {p.name: distribution.estimate(p) for p in problem.layout.parameters}
+    shifts = []
+    for nuisance in problem.nuisances:
+        sizes = {size for used in problem.nuisances_by_set for size in used.get(nuisance, ())} - {0}
+        size = float(*sizes) if len(sizes) == 1 and nuisance.kind == "normalisation" else None
+        estimate = estimates.pop(nuisance.parameter.name)
+        shifts.append(Shift(nuisance.kind, nuisance.name, estimate.value, estimate.std, size))
+    penalty = float(np.sum(state[len(state) - len(shifts) :] ** 2))
+    chi2 = sum(one.chi2 for one in sets) + penalty
+    # A nuisance is a datum too, and the fit uses up the part of it that stays uncertain.
+    freedom = sum(one.degrees_of_freedom for one in sets) + sum(1 - s.std**2 for s in shifts)
+    freedom = float(np.clip(freedom, 0, problem.points))
+    inferred = any(one.noise_inferred for one in sets)
+    probability = None if inferred else _tail_probability(chi2, freedom)
+
+    notes = [note for observation in problem.observations for note in observation.data.notes]
+    notes += [_noise_note(one) for one in sets if one.noise_inferred]
+    warnings = [
+        *diagnostics.warnings,
+        *_chi2_warnings(chi2, freedom, probability),
+        *_tension_warnings(sets),
+        *(_outlier_warning(one) for one in sets if one.outliers),
+        *(
+            f"The {s.kind} {s.name} is pulled by {s.value:+.1f} times its error."
+            for s in shifts
+            if abs(s.value) > _TENSION
+        ),
+    ]
+    ranges = zip(problem.layout.functions, supports(problem), strict=True)
+    return Verdict(
+        method=diagnostics.method,
+        points=problem.points,
+        chi2=chi2,
+        penalty=penalty,
+        effective_parameters=problem.points - freedom,
+        degrees_of_freedom=freedom,
+        probability=probability,
+        sets=sets,
+        shifts=tuple(shifts),
+        parameters=estimates,
+        hidden_units=diagnostics.hidden_units,
+        support={function.name: (seen.low, seen.high) for function, seen in ranges},
+        figures=diagnostics.figures,
+        notes=(*dict.fromkeys(notes), *diagnostics.notes),
+        warnings=tuple(warnings),
+    )
+
+
+def _judge_set(solution: Solution, index: int, state: Array, samples: Array) -> SetVerdict:
+    problem = solution.problem
+    term, observation = problem.terms[index], problem.observations[index]
+    data = observation.data
+    residuals, sampled = at_state(term.residuals, state), at_state(term.residuals, samples)
+    pulls, prediction = -at_state(term.pulls, state), at_state(term.prediction, state)
+    errors = point_errors(data, problem.added_variance[index] if problem.added_variance else None)
+    leverage = np.minimum(_variance(sampled), 1)
+    chi2, freedom = float(residuals @ residuals), float(len(data) - leverage.sum())
+    inferred = data.point_error is None
+    own = leverage if term.pulls is term.residuals else _variance(at_state(term.pulls, samples))
+    return SetVerdict(
+        name=problem.names[index],
+        points=len(data),
+        chi2=chi2,
+        degrees_of_freedom=freedom,
+        probability=None if inferred else _tail_probability(chi2, freedom),
+        offset=offset_significance(term, residuals, sampled),
+        noise_inferred=inferred,
+        outliers=outliers(observation, prediction, errors, pulls, own),
+        prediction=prediction,
+        errors=errors,
+        pulls=pulls,
+    )
+
+
+def _variance(samples: Array) -> Array:
+    usable = samples[np.isfinite(samples).all(axis=1)]
+    return usable.var(axis=0, ddof=1) if len(usable) > 1 else np.zeros(samples.shape[1])
+
+
+def _tail_probability(chi2: float, freedom: float) -> float:
+    from scipy.special import chdtrc
+
+    return float(chdtrc(max(freedom, 1), chi2))
+
+
+def _noise_note(one: SetVerdict) -> str:
+    low, high = one.errors.min(), one.errors.max()
+    level = f"{np.median(one.errors):.3g}" if high < 1.3 * low else f"{low:.2g} to {high:.2g}"
+    return f"{one.name} has no errors, so its noise was inferred from the scatter: {level}."
+
+
+def _chi2_warnings(chi2: float, freedom: float, probability: float | None) -> list[str]:
+    if probability is not None and probability < _IMPLAUSIBLE:
+        return [
+            f"χ² is implausibly high: the points scatter {np.sqrt(chi2 / max(freedom, 1)):.2g} "
+            "times as much as their errors say, so the band is too narrow. Were variances or "
+            "relative errors given in place of absolute ones, or is an error missing?"
+        ]
+    if probability is not None and probability > 1 - _IMPLAUSIBLE and freedom >= 3:
+        return [
+            f"χ² is implausibly low: the points scatter only {np.sqrt(chi2 / freedom):.2g} times "
+            "as much as their errors say. Were percentages or variances given in place of "
+            "absolute errors, or are the errors correlated?"
+        ]
+    return []
+
+
+def _tension_warnings(sets: tuple[SetVerdict, ...]) -> list[str]:
+    if len(sets) < 2:
+        return []
+    causes = {
+        one.name: f"{abs(one.offset):.1f}σ {'above' if one.offset > 0 else 'below'} the fit"
+        if abs(one.offset) > _TENSION
+        else f"χ² {one.chi2:.1f} for {one.points} points"
+        for one in sets
+        if abs(one.offset) > _TENSION
+        or (one.probability is not None and one.probability < _IMPLAUSIBLE)
+    }
+    listed = ", ".join(f"{name} ({cause})" for name, cause in causes.items())
+    return [f"Data sets are in tension: {listed}."] if causes else []
+
+
+def _outlier_warning(one: SetVerdict) -> str:
+    worst = sorted(one.outliers, key=lambda outlier: -abs(outlier.significance))
+    listed = ", ".join(
+        f"row {o.row} ({o.significance:+.1f}σ{'; the curve bends to follow it' * o.followed})"
+        for o in worst[:5]
+    )
+    more = f" and {len(worst) - 5} more" if len(worst) > 5 else ""
+    return f"Outlier{'s' * (len(worst) > 1)} in {one.name}: {listed}{more}."
