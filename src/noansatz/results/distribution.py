@@ -1,6 +1,6 @@
 """What every method returns: a distribution over functions and parameters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -46,7 +46,8 @@ class Distribution:
     measure: Measure
 
     def __len__(self) -> int:
-        return len(next(iter((self.cores or self.parameters).values())))
+        every: list[Sized] = [*self.cores.values(), *self.parameters.values()]
+        return len(every[0])
 
     @property
     def sample_count(self) -> int:
