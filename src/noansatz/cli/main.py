@@ -1,0 +1,63 @@
+"""The program `noansatz`."""
+
+import argparse
+import io
+import os
+import re
+import shlex
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from noansatz.data.errors import InputError
+from noansatz.version import __version__
+
+# Each of these modules has `register`, and imports what is slow only when its command runs.
+_COMMANDS = ("reading",)
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)
+        # Otherwise argparse takes the -1e-3 of `--at -1e-3` for an option.
+        self._negative_number_matcher = re.compile(r"-(\.?\d|inf)")
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="noansatz",
+        description="A curve with a trustworthy uncertainty from measurements, "
+        "with no assumed formula. Start with: noansatz fit table.csv --out results",
+    )
+    parser.add_argument("--version", action="version", version=f"noansatz {__version__}")
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in _COMMANDS:
+        import_module(f"noansatz.cli.{module}").register(subparsers)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command. The exit status is 0, or 2 after bad input."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        arguments = build_parser().parse_args(words or ["--help"])
+        arguments.command_line = shlex.join(["noansatz", *words])
+        status = arguments.run(arguments)
+        sys.stdout.flush()
+    except InputError as problem:
+        print(f"noansatz: {problem}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("noansatz: interrupted", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has left. Python would complain again at its last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    return status or 0

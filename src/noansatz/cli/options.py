@@ -1,0 +1,159 @@
+"""The options that the commands which fit have in common."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from noansatz.data.errors import InputError
+from noansatz.data.extras import optional
+
+_SCALES = ("auto", "linear", "log")
+
+
+def add_command(subparsers: Any, name: str, summary: str, run: Any) -> argparse.ArgumentParser:
+    """A command that calls `run(arguments)`, and has `--json`."""
+    parser = subparsers.add_parser(name, help=summary, description=summary)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.set_defaults(run=run)
+    return parser
+
+
+def point(text: str) -> tuple[float, ...]:
+    """One x, with commas between its columns."""
+    try:
+        return tuple(map(float, text.split(",")))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
+
+
+def _fixed_value(text: str) -> tuple[tuple[float, ...], float]:
+    where, _, value = text.partition("=")
+    try:
+        return point(where), float(value)
+    except (ValueError, argparse.ArgumentTypeError):
+        raise argparse.ArgumentTypeError(f"write X=VALUE, such as 0=1, not {text!r}") from None
+
+
+def add_fit_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options of the function, of the method and of running."""
+    add = parser.add_argument_group("what is known of the function").add_argument
+    add(
+        "--fix",
+        type=_fixed_value,
+        action="append",
+        metavar="X=VALUE",
+        help="an exact value; repeat it for several",
+    )
+    add("--positive", action="store_true", default=None, help="above zero everywhere")
+    add("--domain", type=float, nargs=2, metavar=("LOW", "HIGH"), help="where it is defined")
+    add("--factor", metavar="FORMULA", help="a known factor, such as '(1 + x/0.71)**-2'")
+    add("--baseline", metavar="FORMULA", help="a known term, added to it")
+    add("--x-scale", choices=_SCALES, help="by default the data weigh both scales")
+    add("--y-scale", choices=_SCALES, help="likewise; log implies --positive")
+    add("--x-floor", type=float, metavar="X", help="below this, a logarithmic x turns linear")
+    add = parser.add_argument_group("the method").add_argument
+    add("--method", default="posterior", help="posterior (default), evidence, replicas, gaussian")
+    add(
+        "--set",
+        action="append",
+        default=[],
+        metavar="OPTION=VALUE",
+        dest="method_options",
+        help="an option of the method, such as samples=4000 or hidden=[1,2,3]",
+    )
+    add("--seed", type=int, default=0, help="the same seed gives the same result (default 0)")
+    add_running_arguments(parser)
+
+
+def add_running_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the options that say where work runs. They never change a result."""
+    add = parser.add_argument_group("running").add_argument
+    add("--workers", type=int, metavar="N", help="threads; by default one for each core")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster of this scheduler")
+    add("--checkpoint", metavar="PATH", help="keep finished work here, and resume from it")
+
+
+@contextmanager
+def fit_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """The keywords of `fit` for what `add_fit_arguments` declared."""
+    options = {**_function_options(arguments), "method": _method(arguments), "seed": arguments.seed}
+    with running_options(arguments) as running:
+        yield options | running
+
+
+@contextmanager
+def running_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """The keywords for what `add_running_arguments` declared. A cluster is left afterwards."""
+    options = _given(arguments, "workers", "checkpoint")
+    if arguments.scheduler is None:
+        yield options
+        return
+    distributed = optional("distributed", "cluster", "--scheduler")
+    try:
+        client = distributed.Client(arguments.scheduler, set_as_default=False)
+    except (OSError, ValueError) as problem:
+        raise InputError(f"no Dask scheduler at {arguments.scheduler}: {problem}") from None
+    with client:
+        yield options | {"executor": client.get_executor(pure=False)}
+
+
+def files_named(arguments: argparse.Namespace) -> list[str]:
+    """The files that the reading options name, such as a covariance."""
+    values = (value for key, value in vars(arguments).items() if key.startswith("read_"))
+    return [value for value in values if isinstance(value, str) and os.path.exists(value)]
+
+
+def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+
+def _function_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    from noansatz.cli.formulas import parse_formula
+
+    options = _given(arguments, "positive", "domain", "x_scale", "y_scale", "x_floor")
+    for name, text in _given(arguments, "factor", "baseline").items():
+        options[name] = parse_formula(text, {})
+    if arguments.fix:
+        options["fix"] = dict(arguments.fix)
+        if len(options["fix"]) < len(set(arguments.fix)):
+            raise InputError("--fix gives two values at one x")
+    return options
+
+
+def _method(arguments: argparse.Namespace) -> Any:
+    import tomllib
+
+    options = {}
+    for text in arguments.method_options:
+        key, equals, value = text.partition("=")
+        if not equals:
+            raise InputError(f"write --set OPTION=VALUE, such as samples=4000, not {text!r}")
+        try:
+            options[key.replace("-", "_")] = tomllib.loads(f"value = {value}")["value"]
+        except tomllib.TOMLDecodeError:
+            options[key.replace("-", "_")] = {"True": True, "False": False}.get(value, value)
+    return method_with(arguments.method, options)
+
+
+def method_with(name: str, options: dict[str, Any]) -> Any:
+    """The method of this name, with options as TOML gives them."""
+    from dataclasses import fields, replace
+
+    from noansatz.api.fitting import as_method
+    from noansatz.data.errors import unknown_name
+
+    method: Any = as_method(name)
+    known = [field.name for field in fields(method)]
+    for key, value in options.items():
+        if key not in known:
+            raise unknown_name(f"option of the {name} method", key, known)
+        if isinstance(getattr(method, key), bool) and not isinstance(value, bool):
+            raise InputError(f"{key} must be true or false, not {value!r}")
+    try:
+        return replace(
+            method, **{k: tuple(v) if isinstance(v, list) else v for k, v in options.items()}
+        )
+    except TypeError as problem:
+        raise InputError(f"the {name} method cannot take {options}: {problem}") from None
