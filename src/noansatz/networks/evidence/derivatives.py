@@ -1,0 +1,152 @@
+"""χ² of eight networks, with its gradient and Hessian."""
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.networks.compiling import inlined, piece
+from noansatz.networks.evidence.misfit import PackedMisfit
+from noansatz.networks.evidence.workspace import BLOCK, Workspace
+from noansatz.networks.lanes import Lanes, load, spread, store
+
+Triple = tuple[Lanes, Lanes, Lanes]
+
+
+@inlined
+def add(array: Array, index: object, value: Lanes) -> None:
+    """array[index] += value."""
+    store(array, index, load(array, index) + value)
+
+
+@inlined
+def _unit_weights(weights: Array, unit: int) -> Triple:
+    return load(weights, 3 * unit), load(weights, 3 * unit + 1), load(weights, 3 * unit + 2)
+
+
+@inlined
+def _load_triple(rows: Array, triple: int, row: int) -> Triple:
+    return load(rows, (triple, row, 0)), load(rows, (triple, row, 1)), load(rows, (triple, row, 2))
+
+
+@inlined
+def _store_triple(rows: Array, triple: int, row: int, values: Triple) -> None:
+    store(rows, (triple, row, 0), values[0])
+    store(rows, (triple, row, 1), values[1])
+    store(rows, (triple, row, 2), values[2])
+
+
+@inlined
+def _plus_scaled(sums: Triple, factor: Lanes, values: Triple) -> Triple:
+    return sums[0] + factor * values[0], sums[1] + factor * values[1], sums[2] + factor * values[2]
+
+
+@inlined
+def _activation(gain: float, u: Lanes) -> Triple:
+    """g σ(g u) − (g − 1), and its first two derivatives."""
+    logistic = 1.0 / (1.0 + np.exp(-gain * u))
+    first = gain * gain * logistic * (1.0 - logistic)
+    return gain * logistic - (gain - 1.0), first, gain * first * (1.0 - 2.0 * logistic)
+
+
+@piece
+def _read_network(
+    misfit: PackedMisfit, weights: Array, rows: Array, first: int, count: int
+) -> None:
+    """The network's gradient and value at some nodes; if pointwise, scaled as some rows are."""
+    units, pointwise = len(rows) - 1, misfit.pointwise
+    bias = load(weights, 3 * units)
+    for row in range(count):
+        scale = misfit.coefficient[first + row] if pointwise else 1.0
+        _store_triple(rows, units, row, (spread(scale), scale * bias, spread(0.0)))
+    for unit in range(units):
+        slope, offset, output = _unit_weights(weights, unit)
+        for row in range(count):
+            x = misfit.x[misfit.node[first + row] if pointwise else row]
+            scale = misfit.coefficient[first + row] if pointwise else 1.0
+            value, derivative, _ = _activation(misfit.gain, slope * x + offset)
+            by_offset, by_output = scale * output * derivative, scale * value
+            _store_triple(rows, unit, row, (x * by_offset, by_offset, by_output))
+            add(rows, (units, row, 1), output * by_output)
+
+
+@piece
+def _mixed_rows(misfit: PackedMisfit, at_nodes: Array, rows: Array, first: int, count: int) -> None:
+    """The Jacobian's rows, and the predictions, as combinations of the nodes'."""
+    for triple in range(len(rows)):
+        for row in range(count):
+            sums = (spread(0.0), spread(0.0), spread(0.0))
+            for entry in range(misfit.row_start[first + row], misfit.row_start[first + row + 1]):
+                values = _load_triple(at_nodes, triple, misfit.node[entry])
+                sums = _plus_scaled(sums, spread(misfit.coefficient[entry]), values)
+            _store_triple(rows, triple, row, sums)
+
+
+@inlined
+def _add_to_row(gram: Array, row: int, triple: int, values: Triple) -> None:
+    add(gram, (row, 3 * triple), values[0])
+    add(gram, (row, 3 * triple + 1), values[1])
+    add(gram, (row, 3 * triple + 2), values[2])
+
+
+@piece
+def _accumulate(gram: Array, rows: Array, count: int, first_triple: int) -> None:
+    """gram += rowsᵀ rows, in tiles of 3 × 3 that stay in registers."""
+    for left in range(first_triple, len(rows)):
+        for right in range(left + 1):
+            top = middle = bottom = (spread(0.0), spread(0.0), spread(0.0))
+            for row in range(count):
+                factors, values = _load_triple(rows, left, row), _load_triple(rows, right, row)
+                top = _plus_scaled(top, factors[0], values)
+                middle = _plus_scaled(middle, factors[1], values)
+                bottom = _plus_scaled(bottom, factors[2], values)
+            _add_to_row(gram, 3 * left, right, top)
+            _add_to_row(gram, 3 * left + 1, right, middle)
+            _add_to_row(gram, 3 * left + 2, right, bottom)
+
+
+@piece
+def evaluate(misfit: PackedMisfit, work: Workspace, curvature: bool) -> None:
+    """Fill `work.gram` at `work.trial`: χ² and Jᵀr, and with `curvature` JᵀJ too."""
+    gram, rows = work.gram, work.rows
+    units = len(rows) - 1
+    for i in range(len(gram)):
+        for j in range(len(gram)):
+            store(gram, (i, j), 0.0)
+    if not misfit.pointwise:
+        _read_network(misfit, work.trial, work.at_nodes, np.int64(0), len(misfit.x))
+    for first in range(0, len(misfit.target), BLOCK):
+        count = min(BLOCK, len(misfit.target) - first)
+        if misfit.pointwise:
+            _read_network(misfit, work.trial, rows, first, count)
+        else:
+            _mixed_rows(misfit, work.at_nodes, rows, first, count)
+        for row in range(count):
+            residual = load(rows, (units, row, 1)) - misfit.target[first + row]
+            store(rows, (units, row, 1), residual)
+            store(work.residuals, first + row, residual)
+        _accumulate(gram, rows, count, 0 if curvature else units)
+
+
+@piece
+def complete_hessian(misfit: PackedMisfit, work: Workspace) -> None:
+    """After `evaluate`, add Σ r ∇∇r to JᵀJ: the exact Hessian of χ²/2 (Eq. 30)."""
+    gram, pulls = work.gram, work.pulls
+    for node in range(len(pulls)):
+        store(pulls, node, 0.0)
+    for row in range(len(misfit.target)):
+        for entry in range(misfit.row_start[row], misfit.row_start[row + 1]):
+            add(pulls, misfit.node[entry], misfit.coefficient[entry] * load(work.residuals, row))
+    for unit in range(len(work.rows) - 1):
+        slope, offset, output = _unit_weights(work.trial, unit)
+        once = twice = (spread(0.0), spread(0.0), spread(0.0))
+        for node in range(len(pulls)):
+            x, pull = misfit.x[node], load(pulls, node)
+            _, first, second = _activation(misfit.gain, slope * x + offset)
+            powers = (spread(x * x), spread(x), spread(1.0))
+            once = _plus_scaled(once, pull * first, powers)
+            twice = _plus_scaled(twice, pull * second, powers)
+        a, b, v = 3 * unit, 3 * unit + 1, 3 * unit + 2
+        add(gram, (a, a), output * twice[0])
+        add(gram, (b, a), output * twice[1])
+        add(gram, (b, b), output * twice[2])
+        add(gram, (v, a), once[1])
+        add(gram, (v, b), once[2])

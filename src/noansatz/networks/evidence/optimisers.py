@@ -1,0 +1,153 @@
+"""One iteration of each optimiser on S = χ²/2 + αE_w, for eight networks.
+
+Each reads `work.gram`, which was evaluated at `work.trial`, and leaves the next weights to try
+there. It returns the lanes that have reached a minimum.
+"""
+
+from noansatz.networks.compiling import inlined, piece
+from noansatz.networks.evidence.algebra import solve
+from noansatz.networks.evidence.workspace import (
+    ALPHAS,
+    ITERATIONS,
+    PREDICTED,
+    SLOPES,
+    STEPS,
+    WEIGHTS,
+    Workspace,
+)
+from noansatz.networks.lanes import Lanes, load, spread, store, where
+
+_RELAXING_DAMPING = 1e-4
+_NO_MOVE = 1e-7
+_FIRST_STEP = 0.01
+_QUICKPROP_GROWTH = 1.75
+
+
+@inlined
+def _larger(a: Lanes, b: Lanes) -> Lanes:
+    return where(a > b, a, b)
+
+
+@inlined
+def _limited(value: Lanes, limit: Lanes) -> Lanes:
+    return -_larger(-_larger(value, -limit), -limit)
+
+
+@inlined
+def _trial_slope(work: Workspace, i: int) -> Lanes:
+    """∂S/∂wᵢ at the trial weights."""
+    decay = load(work.state, (ALPHAS, i)) * load(work.trial, i)
+    return load(work.gram, (len(work.trial), i)) + decay
+
+
+@piece
+def levenberg_marquardt(work: Workspace, tolerance: float) -> Lanes:
+    """Keep the trial if S fell, then solve (JᵀJ + α + damping) step = −∇S.
+
+    The damping follows the ratio of the true to the predicted decrease (Nielsen's rule).
+    """
+    state, trial, system = work.state, work.trial, work.factor
+    size = len(trial)
+    error, stiffest = 0.5 * load(work.gram, (size, size)), spread(0.0)
+    for i in range(size):
+        error += 0.5 * load(state, (ALPHAS, i)) * load(trial, i) * load(trial, i)
+        stiffest = _larger(stiffest, load(work.gram, (i, i)))
+    decrease = load(work.error, 0) - error
+    better, fresh = decrease > 0.0, load(work.progress, ITERATIONS) < 0.5
+    store(work.error, 0, where(better, error, load(work.error, 0)))
+
+    excess = 2.0 * decrease / load(work.progress, PREDICTED) - 1.0
+    change = where(better, _larger(1.0 - excess * excess * excess, spread(1 / 3)), 4.0)
+    damping = load(state, (STEPS, 0)) * where(fresh, 1.0, change)
+    damping = where(damping > 0.0, _larger(damping, 1e-15 * stiffest), 1e-3 * stiffest + 1e-9)
+
+    for i in range(size):
+        store(state, (WEIGHTS, i), where(better, load(trial, i), load(state, (WEIGHTS, i))))
+        store(state, (SLOPES, i), where(better, _trial_slope(work, i), load(state, (SLOPES, i))))
+        for j in range(i + 1):
+            kept = where(better, load(work.gram, (i, j)), load(work.accepted, (i, j)))
+            store(work.accepted, (i, j), kept)
+            store(system, (i, j), kept)
+        store(system, (i, i), load(system, (i, i)) + load(state, (ALPHAS, i)) + damping)
+        store(system, (size, i), -load(state, (SLOPES, i)))
+    solve(system, size, trial)
+
+    predicted = spread(0.0)
+    for i in range(size):
+        step = load(trial, i)
+        predicted += 0.5 * step * (damping * step - load(state, (SLOPES, i)))
+        store(trial, i, load(state, (WEIGHTS, i)) + step)
+    store(work.progress, PREDICTED, predicted)
+    # A step that was small only because of its damping proves nothing, unless a longer one failed.
+    small = predicted < tolerance + 1e-14 * load(work.error, 0)
+    limited = (damping < load(state, (ALPHAS, 0))) | (change > 0.5)
+    arrived = small & limited & (load(work.progress, ITERATIONS) > 0.5)
+    # The next round must not inherit a damping that only rounding errors raised.
+    store(state, (STEPS, 0), where(arrived, damping / 4.0, damping))
+    return arrived
+
+
+@piece
+def relax(work: Workspace) -> None:
+    """Move `work.trial` to the floor of its valley, by a step too damped to go along it."""
+    system, size = work.factor, len(work.trial)
+    stiffest = spread(0.0)
+    for i in range(size):
+        stiffest = _larger(stiffest, load(work.gram, (i, i)))
+    for i in range(size):
+        for j in range(i):
+            store(system, (i, j), load(work.gram, (i, j)))
+        own = load(work.gram, (i, i)) + load(work.state, (ALPHAS, i))
+        store(system, (i, i), own + _RELAXING_DAMPING * stiffest)
+        store(system, (size, i), -_trial_slope(work, i))
+    solve(system, size, work.trial)
+    for i in range(size):
+        store(work.trial, i, load(work.state, (WEIGHTS, i)) + load(work.trial, i))
+
+
+@inlined
+def _move(work: Workspace, i: int, step: Lanes, slope: Lanes) -> None:
+    weight = load(work.trial, i) + step
+    store(work.state, (SLOPES, i), slope)
+    store(work.state, (WEIGHTS, i), weight)
+    store(work.trial, i, weight)
+
+
+@piece
+def rprop(work: Workspace) -> Lanes:
+    """Each weight's step grows while its slope keeps its sign, and halves when it turns."""
+    longest = spread(0.0)
+    for i in range(len(work.trial)):
+        slope, length = _trial_slope(work, i), load(work.state, (STEPS, i))
+        agreement = slope * load(work.state, (SLOPES, i))
+        length *= where(agreement > 0.0, 1.2, where(agreement < 0.0, 0.5, 1.0))
+        length = where(length > 0.0, _limited(length + 1e-12, spread(1.0)), _FIRST_STEP)
+        slope = where(agreement < 0.0, 0.0, slope)
+        store(work.state, (STEPS, i), length)
+        _move(work, i, where(slope > 0.0, -length, where(slope < 0.0, length, 0.0)), slope)
+        longest = _larger(longest, length)
+    return longest < _NO_MOVE
+
+
+@piece
+def quickprop(work: Workspace) -> Lanes:
+    """Each weight jumps to the minimum of the parabola through its last two slopes.
+
+    While it still runs downhill, a gradient step is added, scaled by the weight's own curvature.
+    """
+    size = len(work.trial)
+    longest = spread(0.0)
+    for i in range(size):
+        slope, before = _trial_slope(work, i), load(work.state, (SLOPES, i))
+        last = load(work.state, (STEPS, i))
+        most = _QUICKPROP_GROWTH * abs(last)
+        convex = (slope - before) * last > 0.0
+        downhill = where(slope > 0.0, -most, most)
+        step = where(convex, _limited(last * slope / (before - slope), most), downhill)
+        curvature = load(work.gram, (i, i)) + load(work.state, (ALPHAS, i))
+        step -= where(slope * last > 0.0, 0.0, slope / (size * curvature))
+        step = _limited(step, spread(10 * _FIRST_STEP))
+        store(work.state, (STEPS, i), step)
+        _move(work, i, step, slope)
+        longest = _larger(longest, abs(step))
+    return longest < _NO_MOVE

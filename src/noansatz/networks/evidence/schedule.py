@@ -1,0 +1,78 @@
+"""What training is asked to do, and what it returns."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+
+OPTIMISERS = ("levenberg-marquardt", "rprop", "quickprop")
+LEVENBERG_MARQUARDT, RPROP, QUICKPROP = range(3)
+GROUPS = 3
+
+# Below this, the width in ln α that Eq. 36 gives would exceed any sensible range of α.
+_LEAST_GAMMA = 0.1
+
+
+class Schedule(NamedTuple):
+    """Training goes in rounds: some iterations at fixed α, then α ← γ/2E_w (Eq. 35).
+
+    Attributes:
+        optimiser: An index into `OPTIMISERS`.
+        iterations: In a round, at most; it ends early at a minimum.
+        rounds: At most; training ends when both the weights and α have settled.
+        tolerance: Levenberg–Marquardt is at a minimum when it expects S to fall by less.
+        eigenvalue_cut: Smaller eigenvalues of the Hessian of χ²/2 do not count towards γ.
+        smallest_alpha, largest_alpha: The limits of α.
+        separate: Whether slopes, offsets and linear weights each have an α (Eq. 40).
+    """
+
+    optimiser: int = LEVENBERG_MARQUARDT
+    iterations: int = 20
+    rounds: int = 50
+    tolerance: float = 1e-7
+    eigenvalue_cut: float = 1e-6
+    smallest_alpha: float = 1e-12
+    largest_alpha: float = 1e4
+    separate: bool = False
+
+
+class Minima(NamedTuple):
+    """Where training ended, for each start.
+
+    Attributes:
+        weights, alphas: (starts, W); each weight has its α.
+        chi2: (starts,).
+        spectrum: (starts, W) eigenvalues of the Hessian of χ²/2, in units of α.
+        gamma: (starts, α's) the number of weights that the data determine (Eq. 34).
+        settled: (starts,) whether the weights and α had stopped moving.
+        course: (starts, rounds, 2 + α's) the iterations so far, S and α after each round;
+            NaN after the last. It has no rounds unless it was asked for.
+    """
+
+    weights: Array
+    alphas: Array
+    chi2: Array
+    spectrum: Array
+    gamma: Array
+    settled: Array
+    course: Array
+
+    @property
+    def error(self) -> Array:
+        """S = χ²/2 + αE_w."""
+        return (self.chi2 + np.sum(self.alphas * self.weights**2, axis=1)) / 2
+
+    @property
+    def log_evidence(self) -> Array:
+        """Eq. 38, with χ²/2 for its χ². NaN where the Hessian of S is not positive."""
+        # ln|A| − Σ ln α = Σ ln(1 + λ/α)
+        volume = np.log1p(np.where(self.spectrum > -1, self.spectrum, np.nan)).sum(axis=1)
+        alpha_width = np.log(np.maximum(self.gamma, _LEAST_GAMMA) / 2).sum(axis=1)
+        return -self.error - volume / 2 - alpha_width / 2
+
+    @staticmethod
+    def joined(parts: Sequence["Minima"]) -> "Minima":
+        """The starts of all the parts."""
+        return Minima(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,258 @@
+"""Training many starts of one size, and the exact Hessian where they end.
+
+The starts pass through the lanes one round at a time, and a lane takes the next start as soon as
+its own is done. No lane ever reads another, so a start's result is the same in any company.
+"""
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.networks.compiling import inlined, kernel, piece
+from noansatz.networks.evidence.activations import weight_groups
+from noansatz.networks.evidence.algebra import diagonalise
+from noansatz.networks.evidence.derivatives import add, complete_hessian, evaluate
+from noansatz.networks.evidence.misfit import Misfit, PackedMisfit
+from noansatz.networks.evidence.optimisers import levenberg_marquardt, quickprop, relax, rprop
+from noansatz.networks.evidence.schedule import (
+    GROUPS,
+    LEVENBERG_MARQUARDT,
+    RPROP,
+    Minima,
+    Schedule,
+)
+from noansatz.networks.evidence.workspace import (
+    ALPHAS,
+    ARRIVED,
+    FIELDS,
+    ITERATIONS,
+    WEIGHTS,
+    Workspace,
+    workspace,
+)
+from noansatz.networks.lanes import any_lane, load, spread, store, where
+from noansatz.networks.padding import WIDTH
+
+_ALPHA_TOLERANCE = 1e-3
+_IDLE = -1
+
+
+def train(
+    misfit: Misfit,
+    gain: float,
+    weights: Array,
+    alphas: Array | float,
+    schedule: Schedule,
+    keep_course: bool = False,
+) -> Minima:
+    """Train from each row of `weights`, (starts, W), and these first values of α."""
+    starts, size = weights.shape
+    states = np.zeros((starts, FIELDS, size))
+    states[:, WEIGHTS], states[:, ALPHAS] = weights, alphas
+    groups = GROUPS if schedule.separate else 1
+    found = Minima(
+        weights=np.empty((starts, size)),
+        alphas=np.empty((starts, size)),
+        chi2=np.empty(starts),
+        spectrum=np.empty((starts, size)),
+        gamma=np.empty((starts, groups)),
+        settled=np.zeros(starts, dtype=bool),
+        course=np.full((starts, schedule.rounds * keep_course, 2 + groups), np.nan),
+    )
+    packed = misfit.packed(gain)
+    group = weight_groups(size // 3, schedule.separate)
+    counters = np.arange(starts), np.zeros(starts, dtype=np.int64), np.zeros(WIDTH, dtype=np.int64)
+    _train(packed, schedule, workspace(packed, size), states, group, *counters, found)
+    found.weights[:], found.alphas[:] = states[:, WEIGHTS], states[:, ALPHAS]
+    found.chi2[:] += misfit.rest
+    found.course[..., 1] += misfit.rest / 2
+    return found
+
+
+def expand(misfit: Misfit, gain: float, weights: Array) -> tuple[float, Array, Array]:
+    """χ²/2 of one network, with its gradient and exact Hessian in the weights."""
+    packed, size = misfit.packed(gain), len(weights)
+    work = workspace(packed, size)
+    work.trial[:] = weights[:, None]
+    _expand(packed, work)
+    lower = np.tril(work.gram[: size + 1, : size + 1, 0])
+    hessian = lower[:size, :size] + np.tril(lower[:size, :size], -1).T
+    return (lower[size, size] + misfit.rest) / 2, lower[size, :size], hessian
+
+
+@kernel
+def _expand(misfit: PackedMisfit, work: Workspace) -> None:
+    evaluate(misfit, work, np.bool_(True))
+    complete_hessian(misfit, work)
+
+
+@kernel
+def _train(
+    misfit: PackedMisfit,
+    schedule: Schedule,
+    work: Workspace,
+    states: Array,
+    group: Array,
+    queue: Array,
+    iterations: Array,
+    occupant: Array,
+    found: Minima,
+) -> None:
+    waiting = len(queue)
+    for round_ in range(schedule.rounds):
+        _descend(misfit, schedule, work, states, queue, waiting, occupant, iterations, found)
+        last, unsettled = round_ == schedule.rounds - 1, 0
+        for first in range(0, waiting, WIDTH):
+            for lane in range(WIDTH):
+                occupant[lane] = queue[min(first + lane, waiting - 1)]
+                _enter(work, lane, states, occupant[lane])
+            _analyse_curvature(misfit, schedule, work, group)
+            for lane in range(min(WIDTH, waiting - first)):
+                start = occupant[lane]
+                _record(work, lane, found, start, round_, iterations[start])
+                if not _update_alphas(schedule, states, group, found, start, last):
+                    queue[unsettled] = start
+                    unsettled += 1
+        waiting = unsettled
+        if waiting == 0:
+            return
+
+
+@piece
+def _enter(work: Workspace, lane: int, states: Array, start: int) -> None:
+    for i in range(len(work.trial)):
+        for field in range(FIELDS):
+            work.state[field, i, lane] = states[start, field, i]
+        work.trial[i, lane] = states[start, WEIGHTS, i]
+    work.error[0, lane] = np.inf
+    work.progress[ITERATIONS, lane] = 0.0
+
+
+@inlined
+def _leave(work: Workspace, lane: int, states: Array, start: int) -> None:
+    for field in range(FIELDS):
+        for i in range(len(work.trial)):
+            states[start, field, i] = work.state[field, i, lane]
+
+
+@piece
+def _descend(
+    misfit: PackedMisfit,
+    schedule: Schedule,
+    work: Workspace,
+    states: Array,
+    queue: Array,
+    waiting: int,
+    occupant: Array,
+    iterations: Array,
+    found: Minima,
+) -> None:
+    """One round of iterations for the first `waiting` starts of the queue."""
+    for lane in range(WIDTH):
+        occupant[lane] = queue[lane] if lane < waiting else _IDLE
+        _enter(work, lane, states, queue[min(lane, waiting - 1)])
+    entered, left = min(WIDTH, waiting), 0
+    while left < waiting:
+        evaluate(misfit, work, schedule.optimiser != RPROP)
+        if schedule.optimiser == LEVENBERG_MARQUARDT:
+            arrived = levenberg_marquardt(work, schedule.tolerance)
+        else:
+            arrived = rprop(work) if schedule.optimiser == RPROP else quickprop(work)
+        # Levenberg–Marquardt's first pass only evaluates the weights that it was given.
+        made = load(work.progress, ITERATIONS) + 1.0
+        most = schedule.iterations + (schedule.optimiser == LEVENBERG_MARQUARDT)
+        store(work.progress, ITERATIONS, made)
+        if not any_lane(arrived | (made >= most)):
+            continue
+        store(work.progress, ARRIVED, where(arrived, 1.0, 0.0))
+        for lane in range(WIDTH):
+            start, count = occupant[lane], int(work.progress[ITERATIONS, lane])
+            if start == _IDLE or not (work.progress[ARRIVED, lane] or count >= most):
+                continue
+            _leave(work, lane, states, start)
+            found.settled[start] = work.progress[ARRIVED, lane] > 0
+            iterations[start] += count - (most - schedule.iterations)
+            left += 1
+            occupant[lane] = _IDLE
+            if entered < waiting:
+                occupant[lane] = queue[entered]
+                _enter(work, lane, states, queue[entered])
+                entered += 1
+
+
+@piece
+def _analyse_curvature(
+    misfit: PackedMisfit, schedule: Schedule, work: Workspace, group: Array
+) -> None:
+    """Leave the Hessian's λ/α on the diagonal of `gram`, γ in `gamma` and χ² in `error`."""
+    gram, vectors, size = work.gram, work.factor, len(work.trial)
+    # What an unfinished descent leaves in a precise point's residual would swamp the Hessian.
+    evaluate(misfit, work, np.bool_(True))
+    store(work.error, 0, load(gram, (size, size)))
+    relax(work)
+    evaluate(misfit, work, np.bool_(True))
+    complete_hessian(misfit, work)
+    for i in range(size):
+        store(work.trial, i, 1.0 / np.sqrt(load(work.state, (ALPHAS, i))))
+        for j in range(i + 1):
+            store(gram, (i, j), load(gram, (i, j)) * load(work.trial, i) * load(work.trial, j))
+    diagonalise(gram, size, vectors, schedule.separate)
+    for each in range(GROUPS):
+        store(work.gamma, each, 0.0)
+    # An eigenvector's λ/(λ + α) is shared among the groups of weights that it lies in.
+    for i in range(size):
+        ratio, alpha = load(gram, (i, i)), spread(0.0)
+        for j in range(size):
+            alpha += load(vectors, (i, j)) * load(vectors, (i, j)) * load(work.state, (ALPHAS, j))
+        share = where(ratio * alpha > schedule.eigenvalue_cut, ratio / (1.0 + ratio), 0.0)
+        for j in range(size):
+            add(work.gamma, group[j], share * load(vectors, (i, j)) * load(vectors, (i, j)))
+
+
+@piece
+def _record(
+    work: Workspace, lane: int, found: Minima, start: int, round_: int, iterations: int
+) -> None:
+    size = len(work.trial)
+    error = found.chi2[start] = work.error[0, lane]
+    for i in range(size):
+        found.spectrum[start, i] = work.gram[i, i, lane]
+        error += work.state[ALPHAS, i, lane] * work.state[WEIGHTS, i, lane] ** 2
+    for each in range(found.gamma.shape[1]):
+        found.gamma[start, each] = work.gamma[each, lane]
+    if found.course.shape[1]:
+        found.course[start, round_, 0] = iterations
+        found.course[start, round_, 1] = error / 2
+        for each in range(found.gamma.shape[1]):
+            found.course[start, round_, 2 + each] = work.state[ALPHAS, each, lane]
+
+
+@inlined
+def _next_alpha(
+    schedule: Schedule, states: Array, group: Array, found: Minima, start: int, each: int
+) -> float:
+    """α = γ/2E_w (Eq. 35) for one group of weights."""
+    squares = 1e-300
+    for i in range(len(group)):
+        squares += (group[i] == each) * states[start, WEIGHTS, i] ** 2
+    alpha = found.gamma[start, each] / squares
+    return min(max(alpha, schedule.smallest_alpha), schedule.largest_alpha)
+
+
+@piece
+def _update_alphas(
+    schedule: Schedule, states: Array, group: Array, found: Minima, start: int, last: bool
+) -> bool:
+    """Whether this start is finished; if so, it keeps the α for which it was trained."""
+    groups = found.gamma.shape[1]
+    for each in range(groups):
+        alpha = _next_alpha(schedule, states, group, found, start, each)
+        if not abs(alpha / states[start, ALPHAS, each] - 1.0) < _ALPHA_TOLERANCE:
+            found.settled[start] = False
+    if last or found.settled[start]:
+        return True
+    for each in range(groups):
+        alpha = _next_alpha(schedule, states, group, found, start, each)
+        for i in range(len(group)):
+            if group[i] == each:
+                states[start, ALPHAS, i] = alpha
+    return False

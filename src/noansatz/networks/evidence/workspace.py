@@ -1,0 +1,69 @@
+"""The memory in which eight networks are trained."""
+
+from typing import NamedTuple
+
+from noansatz.data.arrays import Array
+from noansatz.networks.evidence.misfit import PackedMisfit
+from noansatz.networks.evidence.schedule import GROUPS
+from noansatz.networks.padding import WIDTH, aligned_zeros
+
+BLOCK = 32
+"""Rows of the Jacobian held at once; they stay in the fastest cache."""
+
+# What each start carries from one round to the next: four numbers for each weight.
+WEIGHTS, ALPHAS, STEPS, SLOPES = range(4)
+FIELDS = 4
+# What a lane knows of its round: iterations made, the next decrease of S, and whether it is done.
+ITERATIONS, PREDICTED, ARRIVED = range(3)
+
+
+class Workspace(NamedTuple):
+    """Arrays whose last axis runs over the lanes. W is the number of weights.
+
+    Attributes:
+        state: (FIELDS, W) of the starts now in the lanes.
+        trial: (W,) the weights at which χ² is evaluated.
+        rows: (units + 1, BLOCK, 3) Jacobian; the last triple is (bias, residual, 0).
+        at_nodes: (units + 1, nodes, 3) the same for the network at each node.
+        residuals, pulls: Of each row; and ∂(χ²/2)/∂(network) at each node.
+        gram: The lower triangle of rowsᵀ rows, at `trial`: JᵀJ, then Jᵀr and χ² in row W.
+        accepted: `gram` at the last accepted weights.
+        factor: A Cholesky factor, or eigenvectors in its rows.
+        error: (1,) χ²/2 + αE_w at the last accepted weights.
+        progress: (3,) see `ITERATIONS`.
+        gamma: (GROUPS,) γ of each group of weights.
+    """
+
+    state: Array
+    trial: Array
+    rows: Array
+    at_nodes: Array
+    residuals: Array
+    pulls: Array
+    gram: Array
+    accepted: Array
+    factor: Array
+    error: Array
+    progress: Array
+    gamma: Array
+
+
+def workspace(misfit: PackedMisfit, weights: int) -> Workspace:
+    """Room for networks with this number of weights."""
+    triples, nodes = weights // 3 + 1, len(misfit.x)
+    square = (3 * triples, 3 * triples)
+    shapes = [
+        (FIELDS, weights),
+        (weights,),
+        (triples, BLOCK, 3),
+        (triples, 0 if misfit.pointwise else nodes, 3),
+        (len(misfit.target),),
+        (nodes,),
+        square,
+        square,
+        square,
+        (1,),
+        (3,),
+        (GROUPS,),
+    ]
+    return Workspace(*(aligned_zeros(*shape, WIDTH) for shape in shapes))
