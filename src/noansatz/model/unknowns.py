@@ -48,8 +48,8 @@ class Function(Expression):
         factor, baseline: Expressions in `x` and parameters, or callables that build one.
         x_scale: "linear" or "log"; by default the data weigh both, unit by unit.
         y_scale: "linear" or "log", which implies `positive`; by default the data weigh both.
-        x_floor: Below this x, logarithmic scales turn linear. By default a third of the lowest
-            x above zero that the data see.
+        x_floor: Below this x, logarithmic scales turn linear. By default the lowest x above zero
+            that the data see if they, or a constraint, reach zero; else a tenth of it.
     """
 
     name: str

@@ -1,0 +1,57 @@
+"""Several chains, advanced together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.methods.running import Runner, stream
+from noansatz.networks.posterior import arrays as at
+from noansatz.networks.posterior.arrays import Model, Position, Prior, Record, Schedule, Tape
+from noansatz.networks.posterior.workspace import Run, do_run
+
+_COST_OF_A_UNIT = 3.0
+_FAR_BEHIND = 12.0
+
+
+class Chains:
+    """Each run of each chain has its own stream of random numbers."""
+
+    def __init__(
+        self, start: Position, count: int, prior: Prior, seed: int, runner: Runner
+    ) -> None:
+        self.positions = [start] * count
+        self.prior, self._seed, self._runner = prior, seed, runner
+        self.acceptance = 1.0
+        self._runs = 0
+
+    def advance(
+        self, model: Model, tape: Tape, schedule: Schedule, probes: Array, label: str | None = None
+    ) -> list[Record]:
+        self._runs += 1
+        runs = []
+        for index, position in enumerate(self.positions):
+            # The ladder of warps can have become shorter since the last run.
+            settings = position.settings.copy()
+            settings[:, at.RUNG] = np.minimum(
+                settings[:, at.RUNG], model.functions[:, at.RUNGS] - 1
+            )
+            start, random = (
+                position._replace(settings=settings),
+                stream(self._seed, index, self._runs),
+            )
+            runs.append(Run(model, self.prior, tape, schedule, probes, start, random))
+        outcomes = self._runner.map(do_run, runs, label)
+        self.positions = [outcome.position for outcome in outcomes]
+        self.acceptance = float(np.mean([outcome.acceptance for outcome in outcomes]))
+        return [outcome.record for outcome in outcomes]
+
+    def replace_stragglers(self, records: Sequence[Record]) -> bool:
+        """Restart chains that are stuck far below the best, from the others. Returns if any were."""
+        late = [(r.scores - _COST_OF_A_UNIT * r.counts)[len(r.scores) // 2 :] for r in records]
+        scores = np.nan_to_num([np.median(score) for score in late], nan=-1e300, neginf=-1e300)
+        behind = scores < scores.max() - _FAR_BEHIND
+        ahead = np.flatnonzero(~behind)
+        for turn, index in enumerate(np.flatnonzero(behind)):
+            self.positions[index] = self.positions[ahead[turn % len(ahead)]]
+        return bool(behind.any())

@@ -1,0 +1,88 @@
+"""The problem that the chains sample: noise guessed, and large data sets compressed."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.data.errors import InputError
+from noansatz.data.measurements import Data
+from noansatz.methods.posterior.compression import can_compress, compress
+from noansatz.model.observations import Observation
+from noansatz.model.problem import Problem
+from noansatz.networks.posterior.arrays import NOISE_KNOTS
+
+# Below this part of the spread of y, noise is lost in the rounding of the normal equations.
+_LEAST_NOISE = 1e-5
+_FEWEST_POINTS_FOR_NOISE = 4
+
+
+class UnknownNoise(NamedTuple):
+    """A data set without errors: its noise is `guess` × exp(a line through knots).
+
+    Attributes:
+        index: Of its observation.
+        knots: The x of the knots, or None for the same noise everywhere.
+    """
+
+    observation: int
+    guess: float
+    knots: Array | None
+
+    def places(self, data: Data) -> Array:
+        """Where each point stands among the knots, from 0 to just below the last."""
+        last = NOISE_KNOTS - 1 - 1e-9
+        if self.knots is None or data.x is None:
+            return np.full(len(data), last / 2)
+        return np.interp(data.x, self.knots, np.linspace(0, last, NOISE_KNOTS))
+
+
+class Prepared(NamedTuple):
+    problem: Problem
+    noises: list[UnknownNoise]
+    noise_rows: Array
+
+
+def prepare(problem: Problem) -> Prepared:
+    """A problem of known errors with the same likelihood, and the rows whose noise may move."""
+    observations, noises, tables, row = [], [], [np.zeros((0, 5))], 0
+    for index, given in enumerate(problem.observations):
+        data, observation = given.data, given
+        errors, counts, remainders = data.point_error, np.ones(len(data)), np.zeros(len(data))
+        if errors is None:
+            noises.append(_unknown_noise(index, data, problem.names[index]))
+            errors = np.full(len(data), noises[-1].guess)
+            observation = Observation(given.prediction, data.changed(point_error=errors))
+        if can_compress(given):
+            few, counts, remainders = compress(data, errors)
+            observation = Observation(given.prediction, few)
+        if data.point_error is None:
+            rows = row + np.arange(len(counts))
+            places = NOISE_KNOTS * (len(noises) - 1) + noises[-1].places(observation.data)
+            least = np.log(_LEAST_NOISE * _spread(data.y) / noises[-1].guess) - 1e-6
+            tables.append(np.column_stack([rows, places, counts, remainders, 0 * rows + least]))
+        observations.append(observation)
+        row += len(counts)
+    if observations != list(problem.observations):
+        problem = Problem(tuple(observations), problem.constraints)
+    return Prepared(problem, noises, np.concatenate(tables))
+
+
+def _spread(y: Array) -> float:
+    return float(np.std(y) or abs(y[0]) or 1.0)
+
+
+def _unknown_noise(index: int, data: Data, name: str) -> UnknownNoise:
+    if len(data) < _FEWEST_POINTS_FOR_NOISE:
+        raise InputError(
+            f"{name}: the noise cannot be inferred from {len(data)} points; "
+            f"give their errors, or at least {_FEWEST_POINTS_FOR_NOISE} points"
+        )
+    ordered = data.x is not None and data.x.ndim == 1
+    guess, knots = _spread(data.y) / 10, None
+    if data.x is not None and ordered:
+        bends = np.diff(data.y[np.argsort(data.x, kind="stable")], 2)
+        guess = float(np.quantile(abs(bends), 0.68) / np.sqrt(6)) or guess
+        knots = np.quantile(np.unique(data.x), np.linspace(0, 1, NOISE_KNOTS))
+        knots = knots if knots[-1] > knots[0] else None
+    return UnknownNoise(index, max(guess, 10 * _LEAST_NOISE * _spread(data.y)), knots)

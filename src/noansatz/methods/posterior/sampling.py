@@ -1,0 +1,71 @@
+"""Chains run until they agree and have enough effective samples."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.methods.posterior.chains import Chains
+from noansatz.methods.posterior.convergence import Convergence, convergence
+from noansatz.methods.posterior.warm_up import WarmUp
+from noansatz.networks.posterior.arrays import Record
+
+AGREEMENT = 1.05
+_PROBES = 16
+_FIRST_STEPS = 16_000
+
+
+class Sampled(NamedTuple):
+    records: list[Record]
+    convergence: Convergence
+    converged: bool
+    steps: int
+
+
+def sample(chains: Chains, warm: WarmUp, samples: int, wanted: float, most_steps: float) -> Sampled:
+    """`samples` from each chain, over runs that double in length until they are good enough."""
+    probes, schedule = _probes(warm), warm.schedule
+    blocks = max(round(_FIRST_STEPS / (samples * schedule.steps)), 1)
+    kept: list[Record] = []
+    steps = 0
+    while True:
+        fresh = samples - samples // 2 if kept else samples
+        run = schedule._replace(samples=fresh, blocks=blocks)
+        label = "Sampling" if steps > 8 * _FIRST_STEPS else None
+        records = chains.advance(warm.model, warm.surrogate.tape, run, probes, label)
+        steps += fresh * blocks * schedule.steps
+        if kept:
+            records = [_joined(old, new) for old, new in zip(kept, records, strict=True)]
+        state = convergence(np.array([record.values for record in records]))
+        converged = state.r_hat < AGREEMENT and state.usual >= wanted and state.least >= wanted / 3
+        if converged or steps * 1.5 > most_steps:
+            return Sampled(records, state, converged, steps)
+        # Samples from before a restart would keep the straggler's weight.
+        kept = [] if chains.replace_stragglers(records) else records
+        blocks *= 2
+
+
+def _probes(warm: WarmUp) -> Array:
+    """Entries of the state to watch: sites across each function's data, and all parameters."""
+    layout, chosen = warm.problem.layout, []
+    for sites, block, share in zip(layout.sites, layout.blocks, warm.shares, strict=True):
+        order = np.argsort(sites[:, 0], kind="stable")
+        below = np.cumsum(share[order])
+        levels = np.linspace(0.01, 0.99, _PROBES) * below[-1]
+        chosen.append(block.start + np.unique(order[np.searchsorted(below, levels)]))
+    return np.concatenate([*chosen, np.arange(layout.size)[layout.parameter_block]])
+
+
+def _joined(old: Record, new: Record) -> Record:
+    """Every second sample of `old`, then `new`."""
+    keep = np.arange(len(old.counts)) % 2 == 1
+    thinned = [old.values[keep], old.units[np.repeat(keep, old.counts)]]
+    thinned += [part[keep] for part in (old.counts, old.rungs, old.noise, old.scores)]
+    return merged([Record(old.probes, *thinned), new])
+
+
+def merged(records: Sequence[Record]) -> Record:
+    """The samples of several records, one after another."""
+    parts = list(zip(*records, strict=True))[1:]
+    return Record(records[0].probes, *map(np.concatenate, parts))

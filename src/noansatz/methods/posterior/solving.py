@@ -1,0 +1,105 @@
+"""From a problem to its posterior."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.data.errors import InputError
+from noansatz.methods.posterior import Posterior
+from noansatz.methods.posterior.account import account
+from noansatz.methods.posterior.chains import Chains
+from noansatz.methods.posterior.preparation import UnknownNoise, prepare
+from noansatz.methods.posterior.sampling import merged, sample
+from noansatz.methods.posterior.warm_up import WarmUp
+from noansatz.methods.running import Runner
+from noansatz.model.problem import Problem, stacked
+from noansatz.networks.posterior import arrays as at
+from noansatz.networks.posterior import shapes
+from noansatz.networks.posterior.arrays import Prior, Record
+from noansatz.networks.posterior.workspace import first_position
+from noansatz.results.distribution import Distribution
+from noansatz.results.measures import Samples
+from noansatz.results.networks import Networks
+from noansatz.results.solution import Solution
+
+_MOST_STEPS = 600_000
+_MOST_UNITS = 60
+PRIOR = Prior()
+
+
+def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> Solution:
+    prepared = prepare(problem)
+    warm = WarmUp(prepared)
+    layout = warm.problem.layout
+    breadth = max(len(layout.functions), 1)
+    most_units = _MOST_UNITS * breadth + len(warm.model.stiff_rows)
+    start = first_position(warm.model, PRIOR, most_units, len(prepared.noises))
+    chains = Chains(start, options.chains, PRIOR, seed, runner)
+    _require_constraints(warm, warm.run(chains, breadth))
+    each = -(-options.samples // options.chains)
+    wanted = min(options.effective_samples, options.samples / 2)
+    sampled = sample(chains, warm, each, wanted, _MOST_STEPS * options.patience * breadth)
+
+    record = merged(sampled.records)
+    cores = {
+        function.name: networks(record, k, warm.x_scales[k].axes, warm.ladders[k])
+        for k, function in enumerate(layout.functions)
+    }
+    values = record.values[:, record.values.shape[1] - len(layout.parameters) :].T
+    parameters = {p.name: row.copy() for p, row in zip(layout.parameters, values, strict=True)}
+    distribution = Distribution(cores, parameters, Samples())
+    added = _added_variance(problem, warm.problem, prepared.noises, record.noise)
+    solved = problem.with_added_variance(added) if any(a is not None for a in added) else problem
+    return Solution(solved, distribution, account(cores, sampled, chains))
+
+
+def networks(record: Record, function: int, axes: Array, ladder: Array) -> Networks:
+    """One function's part of the samples."""
+    own = record.units[:, at.FUNCTION] == function
+    hidden = own & (record.units[:, at.KIND] >= 0)
+    units = record.units[hidden]
+    fields = at.AXIS_FIELDS * np.arange(len(axes))
+    is_wave = units[:, at.KIND] == shapes.WAVE
+    return Networks(
+        axes=axes[..., : at.SCALE_CHANCE].copy(),
+        warps=ladder[:, : at.LOG_RUNG_CHANCE].copy(),
+        rungs=record.rungs[:, function].astype(np.int8),
+        biases=record.units[own & (record.units[:, at.KIND] == shapes.BIAS), at.WEIGHT],
+        sizes=np.add.reduceat(hidden.astype(int), np.cumsum(record.counts) - record.counts),
+        kinds=units[:, at.KIND].astype(np.int8),
+        weights=units[:, at.WEIGHT].copy(),
+        frequencies=np.where(is_wave, units[:, at.FREQUENCY] / units[:, at.SLOPE], 0),
+        phases=np.where(is_wave, units[:, at.PHASE], 0),
+        scales=units[:, fields + at.SCALE].astype(np.int8),
+        centres=units[:, fields + at.CENTRE],
+        slopes=units[:, fields + at.SLOPE] * units[:, fields + at.SIGN],
+    )
+
+
+def _added_variance(
+    problem: Problem, sampled: Problem, noises: Sequence[UnknownNoise], knots: Array
+) -> list[Array | None]:
+    added = list(sampled.added_variance or [None] * len(problem.observations))
+    for noise, levels in zip(noises, knots.T.reshape(-1, at.NOISE_KNOTS, len(knots)), strict=True):
+        places = noise.places(problem.observations[noise.observation].data)
+        level = np.interp(places, np.arange(at.NOISE_KNOTS), levels.mean(axis=1))
+        added[noise.observation] = (noise.guess * np.exp(level)) ** 2
+    return added
+
+
+def _require_constraints(warm: WarmUp, record: Record) -> None:
+    """Refuse constraints that the chains could not meet."""
+    problem = warm.problem
+    if not problem.conditions:
+        return
+    misses, jacobian = stacked(problem.conditions, record.values[-1])
+    # The size of the terms that must cancel sets the size of their rounding.
+    usual = np.abs(record.values[-1])
+    for block in problem.layout.blocks:
+        usual[block] += np.median(usual[block])
+    if not (abs(misses) <= 1e-6 * (abs(jacobian) @ usual)).all():
+        raise InputError(
+            "the constraints cannot all hold: look for two that contradict each other, "
+            "or one that contradicts positive= or a zero of factor="
+        )

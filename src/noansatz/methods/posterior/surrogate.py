@@ -1,0 +1,112 @@
+"""The problem as the chain sees it: linearised about a reference state."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.methods.posterior.recording import recorded
+from noansatz.methods.posterior.runs import as_runs
+from noansatz.methods.posterior.x_scales import CELLS, SCALES, XScales
+from noansatz.methods.posterior.y_scales import RUNGS, unwarped
+from noansatz.model.evaluation import Slot
+from noansatz.model.expressions import Expression, Linear, Matrix
+from noansatz.model.problem import Problem, stacked
+from noansatz.networks.padding import aligned_zeros, padded, padded_size
+from noansatz.networks.posterior import arrays as at
+from noansatz.networks.posterior.arrays import Model
+
+_MOST_STIFF_DATA = 8
+_STIFF_RATIO = 3e3
+
+
+class Surrogate:
+    """What stays the same while the reference moves.
+
+    Attributes:
+        rows: The residuals, then the violations of the constraints.
+        stiff_rows: The constraints, and the data that are far more precise than all others.
+    """
+
+    def __init__(
+        self, problem: Problem, scales: Sequence[XScales], noise_rows: Array, state: Array
+    ) -> None:
+        self.problem, self.scales, self.noise_rows = problem, scales, noise_rows
+        self.rows: list[Expression] = [term.residuals for term in problem.terms]
+        values, jacobian = stacked(self.rows, state)
+        precise = _precise_rows(jacobian) if len(noise_rows) == 0 else np.zeros(0, int)
+        is_tall = jacobian.nnz > 8 * len(values) > 8 * len(state) + 8
+        if problem.is_linear and is_tall and len(noise_rows) + len(precise) == 0:
+            self.rows = [_reduced(values - jacobian @ state, jacobian)]
+        data_rows = sum(part.size for part in self.rows)
+        self.rows += problem.conditions
+        conditions = np.arange(data_rows, sum(part.size for part in self.rows))
+        self.stiff_rows = np.r_[precise, conditions]
+        self._stiff_variance = np.r_[np.ones(len(precise)), np.full(len(conditions), 1e-200)]
+        self.tape = recorded(self.rows, len(state))
+        self._operators: tuple[list[Matrix], list[tuple[Array, Array]], Array] | None = None
+
+    def _linearised(
+        self, state: Array
+    ) -> tuple[Array, list[Matrix], list[tuple[Array, Array]], Array]:
+        values, jacobian = stacked(self.rows, state)
+        if self._operators is None or not self.problem.is_linear:
+            jacobian.data[~np.isfinite(jacobian.data)] = 0
+            blocks = [jacobian[:, block] for block in self.problem.layout.blocks]
+            by_parameter = jacobian[:, self.problem.layout.parameter_block].T.toarray()
+            self._operators = blocks, [as_runs(block) for block in blocks], by_parameter
+        return values, *self._operators
+
+    def model(self, state: Array, ladders: Sequence[Array]) -> Model:
+        """The arrays for the kernels, about `state`, with each function's `y_scales`."""
+        layout = self.problem.layout
+        values, blocks, runs, by_parameter = self._linearised(state)
+        count, columns = len(blocks), max((s.shape[1] for s in layout.sites), default=1)
+        firsts = np.cumsum([0, *(padded_size(len(sites)) for sites in layout.sites)])
+        run_firsts = np.cumsum([0, *(len(table) for table, _ in runs)])
+        means, deviations = layout.prior
+        model = Model(
+            functions=np.zeros((count, 6), int),
+            coordinates=aligned_zeros(columns, SCALES, firsts[-1]),
+            axes=np.zeros((count, columns, SCALES, 4)),
+            spacings=np.ones((count, columns, SCALES, CELLS)),
+            highest_frequency=np.array([scale.highest_frequency for scale in self.scales]),
+            warps=np.zeros((count, RUNGS, 6)),
+            slopes=aligned_zeros(RUNGS, firsts[-1]),
+            runs=np.concatenate([np.zeros((0, 5), int), *(table for table, _ in runs)]),
+            run_weights=padded(np.concatenate([[], *(weights for _, weights in runs)])),
+            base=padded(values - (state[layout.parameter_block] - means) @ by_parameter),
+            shifts=aligned_zeros(count, RUNGS, padded_size(len(values))),
+            parameter_columns=padded(by_parameter * deviations[:, None]),
+            parameter_priors=np.column_stack([means, deviations]),
+            stiff_rows=self.stiff_rows,
+            stiff_variance=self._stiff_variance,
+            noise_rows=self.noise_rows,
+        )
+        for k, (scale, ladder, block) in enumerate(zip(self.scales, ladders, blocks, strict=True)):
+            own, sites = scale.coordinates.shape[0::2]
+            entries = slice(firsts[k], firsts[k] + sites)
+            model.functions[k] = firsts[k], sites, own, len(ladder), *run_firsts[k : k + 2]
+            model.runs[run_firsts[k + 1] :, at.FIRST_WEIGHT] += len(runs[k][1])
+            model.coordinates[:own, :, entries] = scale.coordinates
+            model.axes[k, :own], model.spacings[k, :own] = scale.axes, scale.spacings
+            model.warps[k, : len(ladder)] = ladder
+            for rung, warp in enumerate(ladder):
+                outputs, slopes = unwarped(warp, state[layout.blocks[k]])
+                model.slopes[rung, entries] = slopes
+                model.shifts[k, rung, : len(values)] = -(block @ (slopes * outputs))
+        return model
+
+
+def _precise_rows(jacobian: Matrix) -> Array:
+    sizes = abs(jacobian).sum(axis=1)
+    largest = np.argsort(-sizes)[: _MOST_STIFF_DATA + 1]
+    ranked = sizes[largest]
+    gaps = np.flatnonzero((ranked[:-1] > _STIFF_RATIO * ranked[1:]) & (ranked[1:] > 0))
+    return np.sort(largest[: gaps[-1] + 1 if len(gaps) else 0])
+
+
+def _reduced(constant: Array, jacobian: Matrix) -> Expression:
+    """As few residuals as there are unknowns, with the same sum of squares."""
+    triangle = np.linalg.qr(np.column_stack([jacobian.toarray(), constant]), mode="r")
+    return Linear(triangle[:, :-1], Slot(0, (jacobian.shape[1],))) + triangle[:, -1]

@@ -1,0 +1,123 @@
+"""From a first guess to chains in equilibrium, a settled prior and a good reference."""
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.methods.posterior.chains import Chains
+from noansatz.methods.posterior.first_guess import first_guess, resolutions
+from noansatz.methods.posterior.preparation import Prepared
+from noansatz.methods.posterior.surrogate import Surrogate
+from noansatz.methods.posterior.x_scales import x_scales
+from noansatz.methods.posterior.y_scales import Sketch, y_scales
+from noansatz.model.support import supports
+from noansatz.networks.posterior import arrays as at
+from noansatz.networks.posterior import shapes
+from noansatz.networks.posterior.arrays import Model, Record, Schedule
+
+STEPS_IN_BLOCK = 16
+_SAMPLES = 48
+_COOLING_BLOCKS = 8
+_INDIRECT_STAGES = 8
+
+
+class WarmUp:
+    """The reference state, with the scales and the linearised model that go with it."""
+
+    def __init__(self, prepared: Prepared) -> None:
+        problem, self._noise_rows = prepared.problem, prepared.noise_rows
+        self._has_x_errors = any(o.data.x_error is not None for o in problem.observations)
+        self.problem = problem
+        self.state, self._direct = first_guess(problem)
+        layout, seen = problem.layout, supports(problem)
+        self.shares = [support.share for support in seen]
+        self.x_scales = [
+            x_scales(*parts)
+            for parts in zip(layout.functions, layout.sites, layout.anchors, seen, strict=True)
+        ]
+        self.surrogate = Surrogate(problem, self.x_scales, self._noise_rows, self.state)
+        self._standardise(rough=not self._direct)
+        self.schedule = Schedule(_SAMPLES, 1, STEPS_IN_BLOCK)
+
+    def _standardise(self, rough: bool = False) -> None:
+        layout, self.ladders = self.problem.layout, []
+        for k, (resolution, asked) in enumerate(resolutions(self.problem, self.state)):
+            function, values = layout.functions[k], self.state[layout.blocks[k]]
+            fixed = np.zeros(len(values), bool)
+            for point, _ in function.fix:
+                fixed |= (layout.sites[k] == point).all(axis=1)
+            # Data at one x say nothing of how much the curve varies, except by their size.
+            lone = not np.ptp(layout.anchors[k], axis=0).any()
+            unexplained = max(asked * rough, abs(values).max() * lone)
+            sketch = Sketch(values, np.maximum(self.shares[k], fixed), resolution, unexplained)
+            self.ladders.append(y_scales(function, sketch))
+        self.model: Model = self.surrogate.model(self.state, self.ladders)
+
+    @property
+    def needs_correction(self) -> bool:
+        """Whether the linearised model differs from the exact one."""
+        warped = any((ladder[:, at.WARP] != shapes.LINEAR).any() for ladder in self.ladders)
+        return warped or not self.problem.is_linear
+
+    def run(self, chains: Chains, effort: float) -> Record:
+        """Cool the chains from the prior to the posterior, and tune their blocks. Returns a late run."""
+        stages = 2 if self._direct else _INDIRECT_STAGES
+        powers = np.r_[np.geomspace(self._first_power(), 1, stages - stages // 4 + 1), 1, 1]
+        blocks = max(round(effort * _COOLING_BLOCKS * (1 if self._direct else 0.5)), 1)
+        for stage in range(stages):
+            schedule = Schedule(_SAMPLES, blocks, STEPS_IN_BLOCK, *powers[stage : stage + 2])
+            records = self._advance(chains, schedule)
+            if stage == stages - 1:
+                chains.replace_stragglers(records)
+            elif self._direct:
+                continue
+            self._move_reference(self._late_states(records), powers[stage + 1])
+            self._standardise(rough=powers[stage + 1] < 1 and not self._direct)
+        for attempt in range(6):
+            exact = self.needs_correction
+            self.schedule = self.schedule._replace(exact=exact)
+            steps = self.schedule.steps
+            records = self._advance(chains, self.schedule._replace(blocks=blocks * 8 // steps + 1))
+            replaced = chains.replace_stragglers(records)
+            if exact or self._has_x_errors:
+                states = self._late_states(records)
+                self._adopt(states.mean(axis=0), states)
+                self.model = self.surrogate.model(self.state, self.ladders)
+            if chains.acceptance > 0.5 and not replaced:
+                break
+            if chains.acceptance < 0.5 and attempt:
+                renewal = self.schedule.renewal * max(2 * chains.acceptance, 0.4)
+                self.schedule = self.schedule._replace(steps=max(steps // 2, 2), renewal=renewal)
+        return records[0]
+
+    def _advance(self, chains: Chains, schedule: Schedule) -> list[Record]:
+        return chains.advance(self.model, self.surrogate.tape, schedule, np.arange(len(self.state)))
+
+    def _first_power(self) -> float:
+        """The power of the likelihood at which a flat curve has χ² = 10."""
+        soft = np.ones(len(self.model.base), bool)
+        soft[self.model.stiff_rows] = False
+        flat = (self.model.base + self.model.shifts.sum(axis=0))[:, soft]
+        rungs = self.model.functions[:, at.RUNGS].min(initial=len(flat))
+        return float(10 / max((flat[:rungs] ** 2).sum(axis=1).min(), 10))
+
+    @staticmethod
+    def _late_states(records: list[Record]) -> Array:
+        return np.concatenate([record.values[_SAMPLES // 2 :] for record in records])
+
+    def _move_reference(self, states: Array, power: float) -> None:
+        """Towards the samples' median, as far as the exact likelihood bears out."""
+        target = np.median(states, axis=0)
+        if not self.problem.is_linear and not self._direct:
+            shares = np.array([1, 0.7, 0.4, 0.2, 0.1, 0.03, 0])[:, None]
+            steps = self.state + shares * (target - self.state)
+            with np.errstate(all="ignore"):
+                chi2 = np.nan_to_num((self.problem.residuals(steps) ** 2).sum(axis=1), nan=np.inf)
+            target = steps[np.argmax(power * chi2 <= 2 * power * chi2.min() + self.problem.points)]
+        self._adopt(target, states)
+
+    def _adopt(self, state: Array, samples: Array) -> None:
+        if np.isfinite(self.problem.residuals(state)).all():
+            self.state = state
+        if self._has_x_errors:
+            self.problem = self.problem.with_added_variance(self.problem.x_error_variance(samples))
+            self.surrogate = Surrogate(self.problem, self.x_scales, self._noise_rows, self.state)

@@ -1,0 +1,87 @@
+"""The scales of x that a function's units choose from."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.model.support import Support
+from noansatz.model.unknowns import Function
+from noansatz.networks.posterior.arrays import HALF_RANGE
+from noansatz.networks.posterior.shapes import coordinate
+
+SCALES = 5
+CELLS = 128
+_LINEAR_CHANCE = 0.5
+_LEAST_RATIO = 2.5
+
+
+class XScales(NamedTuple):
+    """Scale 0 is linear; the others are logarithmic above ever higher floors.
+
+    Attributes:
+        axes: (columns, scales, 4) floor, middle, width and prior probability.
+        coordinates: (columns, scales, sites).
+        spacings: (columns, scales, cells) from each place to the second nearest datum.
+        highest_frequency: That the data can follow.
+    """
+
+    axes: Array
+    coordinates: Array
+    spacings: Array
+    highest_frequency: float
+
+
+def x_scales(function: Function, sites: Array, anchors: Array, support: Support) -> XScales:
+    columns = sites.shape[1]
+    axes, coordinates = np.empty((columns, SCALES, 4)), np.empty((columns, SCALES, len(sites)))
+    spacings = np.empty((columns, SCALES, CELLS))
+    fixed = np.reshape([point for point, _ in function.fix], (-1, columns))
+    for column in range(columns):
+        places = _places(anchors[:, column], support.share, 1 / columns)
+        ends = [support.low[column], support.high[column], *fixed[:, column]]
+        low, high = min(ends), max(ends)
+        if low == high:
+            low, high = (low / 2, 3 * low / 2) if low > 0 else (low - 1 + low / 2, 1 + low / 2)
+        reaches_zero = low <= 0 or (anchors[:, column] == 0).any()
+        floors, chances = _floors(function, places, low, high, reaches_zero)
+        for scale, floor in enumerate(floors):
+            bottom, top = coordinate(np.array([low, high]), floor, 0, 1)
+            axis = floor, bottom + (top - bottom) / 2, (top - bottom) / (2 * HALF_RANGE)
+            axes[column, scale] = *axis, chances[scale]
+            coordinates[column, scale] = coordinate(sites[:, column], *axis)
+            spacings[column, scale] = _spacings(coordinate(places, *axis))
+    return XScales(axes, coordinates, spacings, max(0.5 * len(places), 2.0))
+
+
+def _places(x: Array, share: Array, power: float) -> Array:
+    """One x for each datum; repeats count once."""
+    distinct, index = np.unique(x, return_inverse=True)
+    below = np.cumsum(np.minimum(np.bincount(index, share), 1))
+    count = max(min(round(below[-1]), round(share.sum() ** power)), 1)
+    return np.unique(distinct[np.searchsorted(below, (np.arange(count) + 0.5) / count * below[-1])])
+
+
+def _floors(
+    function: Function, places: Array, low: float, high: float, reaches_zero: bool
+) -> tuple[Array, Array]:
+    linear = {"linear": 1.0, "log": 0.0, "auto": _LINEAR_CHANCE}[function.x_scale]
+    if function.x_scale == "auto" and (low < 0 or high < _LEAST_RATIO * low):
+        linear = 1.0
+    if linear == 1:
+        return np.zeros(SCALES), np.eye(SCALES)[0]
+    least = places[places > 0].min(initial=high) if reaches_zero else low
+    lowest = function.x_floor or (least if reaches_zero else least / 10)
+    if function.x_scale == "log":
+        return np.r_[0, np.full(SCALES - 1, lowest)], np.eye(SCALES)[1]
+    floors = np.geomspace(lowest, max(high / 6, lowest), SCALES - 1)
+    shares = np.ones(SCALES - 1)
+    shares[0] = 1 if reaches_zero else SCALES - 2
+    return np.r_[0, floors], np.r_[linear, (1 - linear) * shares / shares.sum()]
+
+
+def _spacings(places: Array) -> Array:
+    cells = HALF_RANGE * ((np.arange(CELLS) + 0.5) / CELLS * 2 - 1)
+    padded = np.r_[-np.inf, -np.inf, places, np.inf, np.inf]
+    around = padded[np.searchsorted(places, cells)[:, None] + np.arange(4)]
+    return np.minimum(np.sort(abs(around - cells[:, None]))[:, 1], 1.0)

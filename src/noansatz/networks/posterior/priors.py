@@ -1,0 +1,170 @@
+"""The prior over hidden units: its density, and draws from it."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from noansatz.data.arrays import Array
+from noansatz.networks.compiling import inlined, piece
+from noansatz.networks.posterior import arrays as at
+from noansatz.networks.posterior import shapes
+from noansatz.networks.posterior.arrays import Model, Position, Prior
+
+
+@inlined
+def below(random: Generator, count: int) -> int:
+    """A whole number from 0 to count − 1."""
+    return int(random.random() * count)
+
+
+@inlined
+def log_normal(value: float, mean: float, spread: float) -> float:
+    """Up to a constant that does not depend on the value or the mean."""
+    return -0.5 * ((value - mean) / spread) ** 2
+
+
+@inlined
+def is_peak(kind: float) -> bool:
+    """Whether a unit of this kind can hide between two points."""
+    return kind in (shapes.GAUSSIAN, shapes.LORENTZIAN, shapes.WAVE) or kind >= shapes.SKEWED
+
+
+@inlined
+def weight_precision(prior: Prior, position: Position, slot: int) -> float:
+    """One over the prior variance of a unit's output weight."""
+    units = position.units
+    kind = units[slot, at.KIND]
+    if kind < 0:
+        return 1 / prior.bias_variance if kind == shapes.BIAS else 1.0
+    square = units[slot, at.SLOPE] ** 2
+    variance = position.settings[int(units[slot, at.FUNCTION]), at.WEIGHT_VARIANCE]
+    variance *= units[slot, at.GAIN]
+    if is_peak(kind):
+        variance = min(variance, prior.most_peak_variance)
+    elif kind in (shapes.LINE, shapes.KNEE):
+        variance /= prior.broad_gain + square
+    elif kind == shapes.ONSET:
+        variance /= math.sqrt(1 + square)
+    # A broad unit needs a large weight to bend the curve at all.
+    return square / (variance * (prior.broad_gain + square))
+
+
+@inlined
+def slope_density(prior: Prior, log_slope: float, usual: float) -> float:
+    """Most slopes are near the function's usual one; a few are not."""
+    near, far = prior.log_slope_spread, prior.unusual_log_slope_spread
+    density = (1 - prior.unusual_slopes) / near * math.exp(log_normal(log_slope, usual, near))
+    rare = math.exp(log_normal(log_slope, prior.unusual_log_slope, far))
+    return density + prior.unusual_slopes / far * rare
+
+
+@inlined
+def set_slope(model: Model, prior: Prior, units: Array, slot: int, column: int) -> None:
+    """The slope that a unit acts with: a peak is no narrower than the data there can see."""
+    field = column * at.AXIS_FIELDS
+    slope = math.exp(units[slot, field + at.LOG_SLOPE])
+    if is_peak(units[slot, at.KIND]):
+        cells = model.spacings.shape[3]
+        place = (units[slot, field + at.CENTRE] / at.HALF_RANGE + 1) * 0.5 * cells
+        function, scale = int(units[slot, at.FUNCTION]), int(units[slot, field + at.SCALE])
+        spacing = model.spacings[function, column, scale, int(min(max(place, 0), cells - 1))]
+        slope = min(slope, prior.steepness / spacing)
+    units[slot, field + at.SLOPE] = slope
+
+
+@inlined
+def _relative(prior: Prior, units: Array, others: Array, kin: int, random: Generator) -> int:
+    """A unit to take after, or −1: kinds and scales that a function has are likely to recur."""
+    chosen = random.random() * (kin + prior.independence)
+    return others[int(chosen)] if chosen < kin else -1
+
+
+@inlined
+def draw_kind(
+    model: Model, prior: Prior, units: Array, slot: int, others: Array, kin: int, random: Generator
+) -> None:
+    """A kind and what goes with it, given the function's first `kin` of `others`."""
+    relative = _relative(prior, units, others, kin, random)
+    if relative >= 0:
+        kind = int(units[relative, at.KIND])
+    else:
+        kind, left = 0, random.random() - prior.kinds[0]
+        while left > 0 and kind + 1 < len(prior.kinds):
+            kind += 1
+            left -= prior.kinds[kind]
+    units[slot, at.KIND] = kind
+    if kind == shapes.WAVE:
+        highest = model.highest_frequency[int(units[slot, at.FUNCTION])]
+        share = random.random()
+        units[slot, at.FREQUENCY] = highest * (prior.lowest_frequency / highest) ** share
+        units[slot, at.PHASE] = 2 * np.pi * random.random()
+
+
+@inlined
+def draw_scale(
+    model: Model,
+    prior: Prior,
+    units: Array,
+    function: int,
+    column: int,
+    others: Array,
+    kin: int,
+    random: Generator,
+) -> int:
+    """A scale for one column of x, given the function's first `kin` of `others`."""
+    relative = _relative(prior, units, others, kin, random)
+    if relative >= 0:
+        return int(units[relative, column * at.AXIS_FIELDS + at.SCALE])
+    scale, left = 0, random.random() - model.axes[function, column, 0, at.SCALE_CHANCE]
+    while left > 1e-12:
+        scale += 1
+        left -= model.axes[function, column, scale, at.SCALE_CHANCE]
+    return scale
+
+
+@inlined
+def draw_unit(
+    model: Model,
+    prior: Prior,
+    position: Position,
+    slot: int,
+    function: int,
+    others: Array,
+    kin: int,
+    random: Generator,
+) -> None:
+    """A new unit from the prior, given the function's first `kin` of `others`."""
+    units, columns = position.units, model.functions[function, at.COLUMNS]
+    units[slot, at.FUNCTION] = function
+    units[slot, at.JITTER] = normal(random)
+    units[slot, at.GAIN] = math.exp(prior.log_gain_spread * normal(random))
+    draw_kind(model, prior, units, slot, others, kin, random)
+    for column in range(columns):
+        field = column * at.AXIS_FIELDS
+        scale = draw_scale(model, prior, units, function, column, others, kin, random)
+        units[slot, field + at.SCALE] = scale
+        units[slot, field + at.CENTRE] = prior.centre * normal(random)
+        mean, spread = position.settings[function, at.USUAL_LOG_SLOPE], prior.log_slope_spread
+        if random.random() < prior.unusual_slopes:
+            mean, spread = prior.unusual_log_slope, prior.unusual_log_slope_spread
+        units[slot, field + at.LOG_SLOPE] = mean + spread * normal(random)
+        # With several columns, a unit may ignore some.
+        units[slot, field + at.SIGN] = (-1.0, 1.0, 0.0)[below(random, 2 if columns == 1 else 3)]
+
+
+@piece
+def normal(random: Generator) -> float:
+    return random.standard_normal()
+
+
+@inlined
+def log_noise_prior(prior: Prior, noise: Array, first: int) -> float:
+    """A level, and a random walk about it whose step size is integrated out."""
+    level = steps = 0.0
+    for knot in range(first, first + at.NOISE_KNOTS):
+        level += noise[knot] / at.NOISE_KNOTS
+        if knot > first:
+            steps += (noise[knot] - noise[knot - 1]) ** 2
+    roughness = -0.5 * at.NOISE_KNOTS * math.log(prior.noise_roughness**2 + steps)
+    return log_normal(level, 0.0, prior.noise_level_spread) + roughness

@@ -1,0 +1,84 @@
+"""The shapes of hidden units, and the scales of x and y.
+
+Each formula serves NumPy arrays, the lanes of the kernels, and expressions, which
+differentiate it. A unit sees u = slope × (x − centre). With several columns of x, `u` is the sum
+over the columns and `square` the sum of their squares. `angle` is the phase of a wave.
+"""
+
+from typing import Any
+
+import numpy as np
+
+STEP, GAUSSIAN, LORENTZIAN, LINE, WAVE, KNEE, ONSET, SKEWED, DISPERSIVE = range(9)
+BIAS, PARAMETER = -1, -2
+
+
+def step(u: Any, square: Any, angle: Any) -> Any:
+    return 1 / (1 + np.exp(-u)) - 0.5
+
+
+def gaussian(u: Any, square: Any, angle: Any) -> Any:
+    return np.exp(-0.25 * square)
+
+
+def lorentzian(u: Any, square: Any, angle: Any) -> Any:
+    return 1 / (1 + 0.5 * square)
+
+
+def line(u: Any, square: Any, angle: Any) -> Any:
+    return u
+
+
+def wave(u: Any, square: Any, angle: Any) -> Any:
+    return np.cos(angle) / np.sqrt(1 + 0.5 * square)
+
+
+def knee(u: Any, square: Any, angle: Any) -> Any:
+    return 0.5 * (u + np.sqrt(4 + u * u))
+
+
+def onset(u: Any, square: Any, angle: Any) -> Any:
+    return np.sqrt(np.sqrt(1 + u * u)) / (1 + np.exp(-2 * u))
+
+
+def skewed(u: Any, square: Any, angle: Any) -> Any:
+    return 1.7 / (np.exp(-2 * u) + np.exp(0.5 * u))
+
+
+def dispersive(u: Any, square: Any, angle: Any) -> Any:
+    return u / (1 + 0.5 * square)
+
+
+SHAPES = (step, gaussian, lorentzian, line, wave, knee, onset, skewed, dispersive)
+
+
+# Warps turn a network's output u into the function, in units of the warp's knee.
+LINEAR, SINH, EXPONENTIAL, SOFTPLUS = range(4)
+
+
+def linear(u: Any, ceiling: Any) -> Any:
+    return u
+
+
+def sinh(u: Any, ceiling: Any) -> Any:
+    """Logarithmic in size above the knee, and of either sign."""
+    room = 1 / (ceiling * ceiling)
+    return 1 / np.sqrt(4 * np.exp(-2 * u) + room) - 1 / np.sqrt(4 * np.exp(2 * u) + room)
+
+
+def exponential(u: Any, ceiling: Any) -> Any:
+    """Logarithmic. Without a ceiling, one wild sample would set the mean beyond the data."""
+    return 1 / np.sqrt(np.exp(-2 * u) + 1 / (ceiling * ceiling))
+
+
+def softplus(u: Any, ceiling: Any) -> Any:
+    """Positive, and linear above the knee."""
+    return np.logaddexp(0.0, u)
+
+
+WARPS = (linear, sinh, exponential, softplus)
+
+
+def coordinate(x: Any, floor: Any, middle: Any, width: Any) -> Any:
+    """x on a standardised scale: logarithmic above `floor`, or linear if that is zero."""
+    return ((np.arcsinh(x / floor) if floor > 0 else x) - middle) / width

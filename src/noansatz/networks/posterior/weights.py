@@ -1,0 +1,237 @@
+"""Output weights for a position, and the exact likelihood of the network that they make.
+
+The weights solve the linearised problem with its data and its prior's centre moved by the
+jitter, which draws them from their Gaussian. With the jitter held, the curve moves smoothly as
+units change, so the exact likelihood can accept or reject the change.
+"""
+
+import math
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.networks.compiling import inlined, piece
+from noansatz.networks.lanes import load, spread, store, total
+from noansatz.networks.padding import WIDTH
+from noansatz.networks.posterior import arrays as at
+from noansatz.networks.posterior import shapes
+from noansatz.networks.posterior.arrays import Draw, Factor, Model, Position, Prior, Tape
+from noansatz.networks.posterior.marginal import stiff_score
+from noansatz.networks.posterior.priors import weight_precision
+from noansatz.networks.posterior.tape import run
+
+_MOST_CORRECTIONS = 40
+_TOLERANCE = 1e-11
+_PROBE = 1e-6
+
+_sinh, _exponential, _softplus = map(inlined, shapes.WARPS[1:])
+
+
+@piece
+def _solve_transposed(lower: Array, values: Array, count: int) -> None:
+    for i in range(count - 1, -1, -1):
+        values[i] /= lower[i, i]
+        for j in range(i):
+            values[j] -= lower[i, j] * values[i]
+
+
+@piece
+def _solve(lower: Array, values: Array, count: int) -> None:
+    for i in range(count):
+        value = values[i]
+        for j in range(i):
+            value -= lower[i, j] * values[j]
+        values[i] = value / lower[i, i]
+
+
+@piece
+def _shift_stiff_rows(factor: Factor, draw: Draw, count: int) -> None:
+    """Move the weights the cheapest way that moves the stiff rows by `draw.multipliers`."""
+    stiff = len(draw.multipliers)
+    _solve(factor.stiff_lower, draw.multipliers, stiff)
+    _solve_transposed(factor.stiff_lower, draw.multipliers, stiff)
+    for place in range(count):
+        draw.direction[place] = 0.0
+        for k in range(stiff):
+            draw.direction[place] += factor.solved[place, 1 + k] * draw.multipliers[k]
+    _solve_transposed(factor.lower, draw.direction, count)
+    for place in range(count):
+        draw.weights[place] += draw.direction[place]
+
+
+@inlined
+def _stiff_residual(factor: Factor, weights: Array, count: int, k: int) -> float:
+    residual = -factor.stiff_target[k]
+    for place in range(count):
+        residual += factor.products[factor.order[place], 1 + k] * weights[place]
+    return residual
+
+
+@inlined
+def _draw_weights(
+    model: Model, prior: Prior, position: Position, factor: Factor, draw: Draw
+) -> None:
+    count, weights = position.count[0], draw.weights
+    for place in range(count):
+        slot, product = factor.order[place], spread(0.0)
+        for i in range(0, len(position.jitter), WIDTH):
+            product += load(factor.columns, (slot, i)) * load(position.jitter, i)
+        own = math.sqrt(weight_precision(prior, position, slot)) * position.units[slot, at.JITTER]
+        weights[place] = total(product) + own
+    _solve(factor.lower, weights, count)
+    for place in range(count):
+        weights[place] += factor.solved[place, 0]
+    _solve_transposed(factor.lower, weights, count)
+    if len(model.stiff_rows):
+        stiff_score(model, factor, count, -1)
+        for k in range(len(model.stiff_rows)):
+            draw.wanted[k] = (
+                math.sqrt(model.stiff_variance[k]) * position.jitter[model.stiff_rows[k]]
+            )
+            draw.multipliers[k] = draw.wanted[k] - _stiff_residual(factor, weights, count, k)
+        _shift_stiff_rows(factor, draw, count)
+
+
+@piece
+def _fill_state(model: Model, position: Position, factor: Factor, draw: Draw) -> None:
+    parameters, network, entry = len(model.parameter_columns), draw.network, 0
+    for function in range(len(model.functions)):
+        sites = model.functions[function, at.SITES]
+        for i in range(0, sites, WIDTH):
+            store(network, i, 0.0)
+        for place in range(parameters, position.count[0]):
+            slot = factor.order[place]
+            if position.units[slot, at.FUNCTION] == function:
+                for i in range(0, sites, WIDTH):
+                    term = draw.weights[place] * load(factor.outputs, (slot, i))
+                    store(network, i, load(network, i) + term)
+        rung = int(position.settings[function, at.RUNG])
+        warp, knee = (
+            int(model.warps[function, rung, at.WARP]),
+            model.warps[function, rung, at.KNEE_OF_WARP],
+        )
+        offset, scale = (
+            model.warps[function, rung, at.OFFSET],
+            model.warps[function, rung, at.SPREAD],
+        )
+        ceiling = model.warps[function, rung, at.CEILING]
+        for i in range(0, sites, WIDTH):
+            u = offset + scale * load(network, i)
+            if warp == shapes.SINH:
+                u = _sinh(u, ceiling)
+            elif warp == shapes.EXPONENTIAL:
+                u = _exponential(u, ceiling)
+            store(draw.memory, entry + i, u if warp == shapes.SOFTPLUS else knee * u)
+        for i in range(entry, entry + sites * (warp == shapes.SOFTPLUS)):
+            draw.memory[i] = knee * _softplus(draw.memory[i], ceiling)
+        entry += sites
+    for k in range(parameters):
+        draw.memory[entry + k] = (
+            model.parameter_priors[k, 0] + model.parameter_priors[k, 1] * draw.weights[k]
+        )
+
+
+@inlined
+def _misses(model: Model, tape: Tape, factor: Factor, draw: Draw) -> float:
+    """Put in `draw.missed` how far the stiff rows are off. Returns the worst, in σ of the curve."""
+    worst = 0.0
+    for k in range(len(model.stiff_rows)):
+        draw.missed[k] = draw.wanted[k] - draw.memory[tape.results[model.stiff_rows[k]]]
+        size = factor.stiff_lower[k, k] + 1e-2 * abs(factor.stiff_target[k])
+        worst += abs(draw.missed[k]) / size
+    return worst
+
+
+@piece
+def _meet_stiff_rows(
+    model: Model, tape: Tape, position: Position, factor: Factor, draw: Draw
+) -> float:
+    """Newton's method for weights that meet the exact stiff rows. Returns that map's ln Jacobian."""
+    count, stiff, response = position.count[0], len(model.stiff_rows), draw.response
+    for _ in range(_MOST_CORRECTIONS):
+        worst = _misses(model, tape, factor, draw)
+        if not worst < np.inf:
+            break
+        # Row k of `response` is how the exact rows move with linearised row k; then the misses.
+        for j in range(stiff):
+            response[stiff, j] = draw.missed[j]
+        for k in range(stiff + 1):
+            if k < stiff:
+                probe = _PROBE * factor.stiff_lower[k, k]
+                for j in range(stiff):
+                    draw.multipliers[j] = probe * (j == k)
+            else:
+                log_determinant = _eliminate(response, draw.multipliers)
+                if worst < _TOLERANCE:
+                    _fill_state(model, position, factor, draw)
+                    run(tape, draw.memory)
+                    return -log_determinant
+            _shift_stiff_rows(factor, draw, count)
+            _fill_state(model, position, factor, draw)
+            run(tape, draw.memory)
+            if k < stiff:
+                _misses(model, tape, factor, draw)
+                for j in range(stiff):
+                    response[k, j] = (response[stiff, j] - draw.missed[j]) / probe
+                for place in range(count):
+                    draw.weights[place] -= draw.direction[place]
+    return -np.inf
+
+
+@piece
+def _eliminate(response: Array, solution: Array) -> float:
+    """Solve Σₖ solution[k] response[k] = response[−1], near the identity. Returns ln |det|."""
+    size, log_determinant = len(solution), 0.0
+    for k in range(size):
+        # A row that repeats others has no response of its own.
+        if abs(response[k, k]) < 1e-4:
+            response[k, k] = 1.0
+        log_determinant += math.log(abs(response[k, k]))
+        for j in range(size):
+            if j != k:
+                share = response[k, j] / response[k, k]
+                for row in range(k, size + 1):
+                    response[row, j] -= share * response[row, k]
+    for k in range(size):
+        solution[k] = response[size, k] / response[k, k]
+    return log_determinant
+
+
+@piece
+def _log_weight_prior(prior: Prior, position: Position, factor: Factor, weights: Array) -> float:
+    result = 0.0
+    for place in range(position.count[0]):
+        result -= 0.5 * weight_precision(prior, position, factor.order[place]) * weights[place] ** 2
+    return result
+
+
+@piece
+def draw_network(
+    model: Model,
+    prior: Prior,
+    tape: Tape,
+    position: Position,
+    factor: Factor,
+    draw: Draw,
+    exact: bool,
+) -> float:
+    """Set the weights and the state. If `exact`, returns ln(exact / linearised posterior)."""
+    _draw_weights(model, prior, position, factor, draw)
+    _fill_state(model, position, factor, draw)
+    if not exact:
+        return 0.0
+    squares = spread(0.0)
+    for i in range(0, len(factor.target), WIDTH):
+        residual = -load(factor.target, i)
+        for place in range(position.count[0]):
+            residual += draw.weights[place] * load(factor.columns, (factor.order[place], i))
+        squares += residual * residual
+    excess = 0.5 * total(squares)
+    run(tape, draw.memory)
+    if len(model.stiff_rows) and not _misses(model, tape, factor, draw) < _TOLERANCE:
+        excess -= _log_weight_prior(prior, position, factor, draw.weights)
+        excess += _meet_stiff_rows(model, tape, position, factor, draw)
+        excess += _log_weight_prior(prior, position, factor, draw.weights)
+    for row in range(len(tape.results)):
+        excess -= 0.5 * (factor.row_weights[row] * draw.memory[tape.results[row]]) ** 2
+    return excess if excess < np.inf else -np.inf
