@@ -1,0 +1,189 @@
+"""Covariance and correlation matrices: square or one entry a row, checked against the errors."""
+
+import math
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.data.errors import InputError
+from noansatz.data.readers import limits
+from noansatz.data.readers.budget import Budget, in_quadrature, matching
+from noansatz.data.readers.options import Options, spelt
+from noansatz.data.readers.table import Column, Source, Table, listed
+
+_AGREEMENT = 0.25
+"""Between a covariance's diagonal and quoted errors, which often have one digit."""
+_BARNS = {"a": -18, "f": -15, "p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3}
+
+
+@dataclass(frozen=True)
+class Points:
+    """The points that a matrix must fit: the whole table, and which of its rows are kept."""
+
+    table: Table
+    x: Array | None
+    y: Column
+    kept: Array | slice
+
+
+def is_matrix(table: Table) -> bool:
+    """Whether a HEPData table is a matrix, not measurements."""
+    keys = [column for column in table.columns if column.role == "x"]
+    values = [column for column in table.columns if column.role == "y"]
+    if len(keys) != 2 or any(column.errors for column in values):
+        return False
+    is_called_so = re.search(r"(?i)correlation|covariance", values[0].name + table.description)
+    return bool(is_called_so) or (table.is_hepdata and keys[0].name == keys[1].name)
+
+
+def matrix_for(table: Table, points: Points, start: int | None) -> Array:
+    """The part of a table's matrix that belongs to the points."""
+    matrix, keys = _matrix(table)
+    size, wanted = len(matrix), len(points.table)
+    rows = np.arange(wanted)
+    if start is None and keys is not None and points.x is not None:
+        rows = _rows_at(keys, points, table.where)
+    elif start is None and size == len(rows[points.kept]):
+        return matrix
+    elif size < wanted + (start or 1) - 1 or (start is None and size > wanted):
+        remedy = f". If it spans several tables, give the first row with {spelt('matrix_start')}"
+        raise InputError(
+            f"{table.where} is a {size}×{size} matrix, but {points.table.where} has {wanted} points"
+            + (f" from row {start}" if start else remedy * (size > wanted))
+        )
+    rows = (rows + (start or 1) - 1)[points.kept]
+    return matrix[np.ix_(rows, rows)]
+
+
+def _rows_at(keys: Array, points: Points, where: str) -> Array:
+    assert points.x is not None
+    rows = abs(points.x[:, None] - keys).argmin(axis=1)
+    apart = ~np.isclose(keys[rows], points.x, rtol=5e-3, atol=0)[points.kept]
+    if apart.any() or len(set(rows[points.kept])) < len(apart):
+        raise InputError(
+            f"{where} has no row of its own for x = {points.x[points.kept][apart.argmax()]:g} of "
+            f"{points.table.where}. To match rows in order, give {spelt('matrix_start', 1)}"
+        )
+    return rows
+
+
+def _matrix(table: Table) -> tuple[Array, Array | None]:
+    """The matrix, and the x of its rows if the table gives them."""
+    declared = [column for column in table.columns if column.role]
+    columns = [column for column in table.columns if column.is_numeric]
+    size = len(table)
+    if len(declared) == 3 and declared[1].role == "x":
+        return _from_entries(table, *declared)
+    if len(columns) == 3 and size > 4 and not declared:
+        return _from_entries(table, *columns)
+    cells = np.transpose([column.values for column in columns])
+    if len(columns) == 1:  # One number a line, perhaps after the size.
+        side = math.isqrt(size)
+        if size == side**2 or (size == side**2 + 1 and cells[0, 0] == side):
+            return _mirrored(cells[-(side**2) :].reshape(side, side), table), None
+    if len(columns) == size and np.isnan(cells[0, 0]):  # Labels above and to the left.
+        return _mirrored(cells[1:, 1:], table), None
+    if len(columns) in (size, size + 1) and columns:
+        return _mirrored(cells[:, -size:], table), None
+    if len(columns) == size - 1 > 1 and (np.diff(cells[0]) == 1).all():
+        return _mirrored(cells[1:], table), None
+    raise InputError(
+        f"{table.where} has {size} rows of {len(columns)} numbers. A matrix is square, "
+        "or has three columns: row, column and value"
+    )
+
+
+def _from_entries(
+    table: Table, first: Column, second: Column, values: Column
+) -> tuple[Array, Array | None]:
+    keys: Any
+    if first.texts or second.texts:
+        labels = [column.cell(row) for column in (first, second) for row in range(len(table))]
+        order = {label: i for i, label in enumerate(dict.fromkeys(labels))}
+        keys, indices = np.arange(len(order)), np.array([order[label] for label in labels])
+    else:
+        keys, indices = np.unique([first.values, second.values], return_inverse=True)
+    limits.require_count(len(keys), limits.MATRIX_ROWS, "rows of a matrix", table.where)
+    rows, columns = indices.reshape(2, -1)
+    if len(np.unique(rows * len(keys) + columns)) < len(table):
+        raise InputError(f"{table.where} gives some entries of the matrix more than once")
+    matrix = np.full((len(keys), len(keys)), np.nan)
+    matrix[rows, columns] = values.values
+    is_index = first.edges is None and keys[0] in (0, 1) and (np.diff(keys) == 1).all()
+    return _mirrored(matrix, table), None if is_index else keys
+
+
+def _mirrored(matrix: Array, table: Table) -> Array:
+    """One triangle is enough."""
+    whole = np.where(np.isnan(matrix), matrix.T, matrix)
+    for i, j in np.argwhere(~np.isfinite(whole)):
+        raise InputError(f"{table.where}: entry ({i + 1}, {j + 1}) of the matrix is not a number")
+    return whole
+
+
+def described_errors(budget: Budget, matrix: Table, options: Options, where: str) -> list[Source]:
+    """The errors that a matrix describes: those that the user names, or else all."""
+    if options.matrix_of not in ((), ("total",)):
+        return matching(budget.sources, options.matrix_of, where)
+    partial = re.search(r"(?i)statistical|systematic", matrix.description)
+    says_all = re.search(r"(?i)total|statistical and sys|full", matrix.description)
+    if partial and not says_all and not options.matrix_of and len(budget.sources) > 1:
+        raise InputError(
+            f"{matrix.where} speaks of {partial[0].lower()} errors. Say which of "
+            f"{listed([s.label for s in budget.sources], 8)} it describes with "
+            f"{spelt('matrix_of')}, or give {spelt('matrix_of', 'total')}"
+        )
+    return budget.sources
+
+
+def as_correlation(matrix: Array, where: str) -> tuple[Array, str]:
+    """A correlation matrix with ones on its diagonal, and a remark if it was in percent."""
+    for scale, remark in ((1, ""), (100, ", read as percent")):
+        if np.allclose(np.diag(matrix), scale, rtol=1e-5):
+            return matrix / scale, remark
+    raise InputError(
+        f"{where} has {matrix[0, 0]:g}, ... on its diagonal, where a correlation has 1 or 100. "
+        f"Give a covariance with {spelt('covariance')}"
+    )
+
+
+def in_units_of(y: Column, matrix: Array, table: Table, scale: float | None) -> tuple[Array, str]:
+    """A covariance in the square of y's unit, and a remark if it was converted."""
+    units = [
+        re.match(r"(?i)\W*(?:\\mathrm\W*)?([afpnuµμm])b(?![a-z])", unit)
+        for unit in (table.columns[-1].unit, y.unit)
+    ]
+    if scale is None and units[0] and units[1]:
+        theirs, ours = (_BARNS[unit[1].lower()] for unit in units if unit)
+        scale = 10.0 ** (2 * (theirs - ours))
+    return (matrix, "") if scale in (None, 1) else (matrix * scale, f", times {scale:g}")
+
+
+def check_covariance(
+    matrix: Array, errors: list[Source], source: Table, points: Points, options: Options
+) -> None:
+    """Refuse a covariance that may count the quoted errors twice, or that contradicts them."""
+    quoted = in_quadrature(error.size for error in errors)
+    known = quoted > 0
+    ratios = np.sqrt(abs(np.diag(matrix)))[known] / quoted[known]
+    if not known.any():
+        return
+    typical = float(np.median(ratios))
+    agrees = abs(typical - 1) < _AGREEMENT / 2 and np.mean(abs(ratios - 1) < _AGREEMENT) >= 0.8
+    if agrees and (options.matrix_of or points.table.is_hepdata):
+        return
+    span = f"{ratios.min():.3g} to {ratios.max():.3g} times"
+    found = f"the errors on its diagonal {'agree with' if agrees else f'are {span}'} those quoted"
+    settle = spelt("matrix_of", "total") if agrees else spelt("error", "none")
+    power = round(2 * math.log10(typical)) if typical > 0 else 0
+    in_units = f" If its units differ, give {spelt('matrix_scale', 10.0**-power)}."
+    raise InputError(
+        f"{points.table.where} has errors, and {source.where} is a covariance: {found}. "
+        f"Is the matrix the total? Then give {settle}. If it adds to the errors, give it as "
+        f"{spelt('extra_covariance')}; if it is some of them, name those in {spelt('matrix_of')}."
+        + in_units
+        * (abs(power) > 1)
+    )

@@ -1,0 +1,106 @@
+"""Lines of text into rows of cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from noansatz.data.errors import InputError
+from noansatz.data.readers.cells import is_number
+
+SPACE = " "
+"""As a separator: any run of spaces and tabs."""
+
+_COMMENT = re.compile(r'\s*"?(?:#(?!N/A|[A-Z/0]+[!?])|%|!|//)[#%!/]*')
+_REMARK = re.compile(r"\s(?:#(?!N/A|[A-Z/0]+[!?])|!|//)[^\"]*$")
+_LATEX = re.compile(r"\\\\.*|\\(?:hline|(?:top|mid|bottom)rule)")
+_WORD = re.compile(
+    r'"([^"]*)"|((?:[^ \t]|[ \t]+(?=±|\+/?-|\\pm|%(?:\s|$)|\(\d+\)|\((?:stat|sys)|[×x] ?10\^)'
+    r"|(?:(?<=±)|(?<=\+-)|(?<=\+/-)|(?<=\\pm))[ \t]+)+)"
+)
+_NEEDS_CARE = re.compile(r"[^\w \t.,+-]|\+-|x ?10")
+_STARTS_LIKE_NUMBER = re.compile(r"[-+]?[.,]?\d")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A line that is not empty: its number from 1, its cells, and its text if it has one."""
+
+    line: int
+    cells: list[str]
+    text: str = ""
+    is_comment: bool = False
+
+
+def split(line: str, separator: str) -> list[str]:
+    """The cells of one line."""
+    if separator == SPACE:
+        if not _NEEDS_CARE.search(line):
+            return line.split()
+        return [quoted or bare for quoted, bare in _WORD.findall(line)]
+    if separator == "&":
+        line = _LATEX.sub("", line)
+    if '"' not in line:
+        return [cell.strip() for cell in line.split(separator)]
+    try:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error as problem:
+        raise InputError(f"the line {line[:40]!r} cannot be split into cells: {problem}") from None
+    return [cell.strip() for cell in cells]
+
+
+def find_separator(lines: Sequence[str]) -> str:
+    """The separator that makes the most numbers and the fewest broken ones."""
+    body = [_REMARK.sub("", line) for line in lines if line.strip() and not _COMMENT.match(line)]
+    sample = body[:: len(body) // 200 + 1]
+    digits = [line for line in sample if re.search(r"\d", line)]
+
+    def score(separator: str) -> float:
+        rows = [split(line, separator) for line in digits]
+        cells = Counter(cell for row in rows if len(row) > 1 for cell in row)
+        return sum(
+            count if is_number(cell) else -count * bool(_STARTS_LIKE_NUMBER.match(cell)) / 2
+            for cell, count in cells.items()
+        )
+
+    scores = {separator: score(separator) for separator in ("\t", ";", "|", "&", ",", SPACE)}
+    # Commas inside numbers can make more cells than the true separator, but never as cleanly.
+    for separator in ("\t", ";", "|"):
+        everywhere = sum(separator in line.strip() for line in digits) > len(digits) / 2
+        if everywhere and scores[separator] > 0 and scores[separator] >= scores[SPACE]:
+            return separator
+    return max(scores, key=scores.__getitem__)
+
+
+def rows_of(lines: Sequence[str], separator: str) -> list[Row]:
+    """The rows of a text, without empty ones."""
+    rows = []
+    for number, line in enumerate(_joined_quotes(lines, separator), 1):
+        comment = _COMMENT.match(line)
+        if comment:
+            line = '"' * ('"' in comment[0]) + line[comment.end() :]
+        elif re.search("[#!/]", line) and re.match(r"\s*[-+.\d]", line):
+            line = _REMARK.sub("", line) if separator == SPACE else _without_remark(line, separator)
+        cells = split(line, separator)
+        if any(cells):
+            rows.append(Row(number, cells, line, bool(comment)))
+    return rows
+
+
+def _without_remark(line: str, separator: str) -> str:
+    """A remark follows a number; in 'run #3' the sign is part of a cell."""
+    kept = _REMARK.sub("", line)
+    last = kept.rpartition(separator)[2].strip()
+    return kept if not last or is_number(last) else line
+
+
+def _joined_quotes(lines: Sequence[str], separator: str) -> list[str]:
+    """A quoted cell with line breaks moves to its first line; the others become empty."""
+    joined = list(lines)
+    opening = re.compile(rf'(?:^|{re.escape(separator)})"[^"]*$')
+    for i, line in enumerate(joined):
+        if line.count('"') % 2 and opening.search(line) and not _COMMENT.match(line):
+            end = next((j for j in range(i + 1, len(joined))[:20] if joined[j].count('"') % 2), i)
+            joined[i : end + 1] = [" ".join(joined[i : end + 1]), *[""] * (end - i)]
+    return joined
