@@ -7,8 +7,15 @@ from noansatz.networks.compiling import inlined, piece
 from noansatz.networks.lanes import Lanes, any_lane, load, spread, store, where
 
 _SWEEPS = 30
-# An element this small, relative to its diagonal ones, moves the eigenvalues by about its square.
-_NEGLIGIBLE = 1e-4
+# The eigenvalues are in units of α, where absolute errors of this size do not matter.
+_NEGLIGIBLE = 1e-6
+_SMALL = 1e-50
+
+
+@inlined
+def add(array: Array, index: object, value: Lanes) -> None:
+    """array[index] += value."""
+    store(array, index, load(array, index) + value)
 
 
 @piece
@@ -33,49 +40,84 @@ def solve(system: Array, size: int, solution: Array) -> None:
         store(solution, j, value * load(system, (j, j)))
 
 
+@piece
+def _tridiagonalise(matrix: Array, size: int, vectors: Array, columns: int, room: Array) -> None:
+    """Householder's reflections, from the last row up; they are applied to `vectors` too."""
+    for i in range(size - 1, 1, -1):
+        # Row i becomes the u of the reflection 1 − u uᵀ/h.
+        squares = spread(0.0)
+        for j in range(i):
+            squares += load(matrix, (i, j)) * load(matrix, (i, j))
+        last = load(matrix, (i, i - 1))
+        length = where(last < 0.0, np.sqrt(squares), -np.sqrt(squares))
+        inverse_h = where(squares > _SMALL, 1.0 / (squares - last * length), 0.0)
+        store(matrix, (i, i - 1), last - length)
+        half_overlap = spread(0.0)
+        for j in range(i):
+            product = spread(0.0)
+            for k in range(i):
+                product += load(matrix, (max(j, k), min(j, k))) * load(matrix, (i, k))
+            store(room, j, product * inverse_h)
+            half_overlap += 0.5 * inverse_h * load(room, j) * load(matrix, (i, j))
+        for j in range(i):
+            u = load(matrix, (i, j))
+            q = load(room, j) - half_overlap * u
+            store(room, j, q)
+            for k in range(j + 1):
+                add(matrix, (j, k), -u * load(room, k) - q * load(matrix, (i, k)))
+        for column in range(columns):
+            product = spread(0.0)
+            for k in range(i):
+                product += load(matrix, (i, k)) * load(vectors, (k, column))
+            for k in range(i):
+                add(vectors, (k, column), -inverse_h * product * load(matrix, (i, k)))
+        store(matrix, (i, i - 1), length)
+
+
 @inlined
-def _rotate(array: Array, one: object, other: object, cosine: Lanes, sine: Lanes) -> None:
-    first, second = load(array, one), load(array, other)
-    store(array, one, cosine * first - sine * second)
-    store(array, other, sine * first + cosine * second)
+def _update(array: Array, index: object, changed: Lanes, value: Lanes) -> None:
+    store(array, index, where(changed, value, load(array, index)))
 
 
 @piece
-def diagonalise(matrix: Array, size: int, vectors: Array, with_vectors: bool) -> None:
-    """Jacobi's method: leaves eigenvalues on the diagonal, and eigenvectors in rows of `vectors`.
+def diagonalise(matrix: Array, size: int, vectors: Array, with_vectors: bool, room: Array) -> None:
+    """Leave eigenvalues on the diagonal, and eigenvectors (or unit ones) in rows of `vectors`.
 
-    Eigenvalues λ come with a small error relative to 1 + |λ|, however large the others are.
+    This is the QL method with explicit shifts, which needs no search for negligible elements
+    further down, so all lanes take the same path.
     """
+    columns = size if with_vectors else 0
     for i in range(size):
         for j in range(size):
             store(vectors, (i, j), i == j)
-    for _ in range(_SWEEPS):
-        rotated = False
-        # Successive pairs mostly share no index, so the processor overlaps their rotations.
-        for distance in range(1, size):
-            for p in range(size - distance):
-                q = p + distance
-                low, high, off = load(matrix, (p, p)), load(matrix, (q, q)), load(matrix, (q, p))
-                needed = off * off > _NEGLIGIBLE**2 * (1.0 + abs(low)) * (1.0 + abs(high))
-                if not any_lane(needed):
-                    continue
-                rotated = True
-                gap = 0.5 * (high - low)
-                radius = np.sqrt(gap * gap + off * off)
-                # A lane that needs no rotation is left exactly as it is, whatever the others do.
-                tangent = where(needed, off / (gap + where(gap < 0.0, -radius, radius)), 0.0)
-                cosine = 1.0 / np.sqrt(1.0 + tangent * tangent)
-                sine = tangent * cosine
-                store(matrix, (p, p), low - tangent * off)
-                store(matrix, (q, q), high + tangent * off)
-                store(matrix, (q, p), where(needed, 0.0, off))
-                for k in range(p):
-                    _rotate(matrix, (p, k), (q, k), cosine, sine)
-                for k in range(p + 1, q):
-                    _rotate(matrix, (k, p), (q, k), cosine, sine)
-                for k in range(q + 1, size):
-                    _rotate(matrix, (k, p), (k, q), cosine, sine)
-                for k in range(size if with_vectors else 0):
-                    _rotate(vectors, (p, k), (q, k), cosine, sine)
-        if not rotated:
-            return
+    _tridiagonalise(matrix, size, vectors, columns, room)
+    for top in range(size - 1):
+        for _ in range(_SWEEPS):
+            first, second = load(matrix, (top, top)), load(matrix, (top + 1, top + 1))
+            off = load(matrix, (top + 1, top))
+            # A lane that is done is left exactly as it is, whatever the others still need.
+            busy = off * off > _NEGLIGIBLE**2 * (1.0 + abs(first))
+            if not any_lane(busy):
+                break
+            gap = 0.5 * (second - first)
+            radius = np.sqrt(gap * gap + off * off)
+            shift = first - off * off / (gap + where(gap < 0.0, -radius, radius))
+            pivot = load(matrix, (size - 1, size - 1)) - shift
+            cosine, sine = spread(1.0), spread(0.0)
+            for i in range(size - 2, top - 1, -1):
+                own, off = load(matrix, (i, i)) - shift, load(matrix, (i + 1, i))
+                turned, below = cosine * off, cosine * pivot
+                off = where(abs(off) > _SMALL, off, _SMALL)
+                radius = np.sqrt(pivot * pivot + off * off)
+                if i < size - 2:
+                    _update(matrix, (i + 2, i + 1), busy, sine * radius)
+                cosine, sine = pivot / radius, off / radius
+                pivot = cosine * own - sine * turned
+                below += sine * (cosine * turned + sine * own)
+                _update(matrix, (i + 1, i + 1), busy, below + shift)
+                for k in range(columns):
+                    upper, lower = load(vectors, (i, k)), load(vectors, (i + 1, k))
+                    _update(vectors, (i, k), busy, cosine * upper - sine * lower)
+                    _update(vectors, (i + 1, k), busy, sine * upper + cosine * lower)
+            _update(matrix, (top + 1, top), busy, sine * pivot)
+            _update(matrix, (top, top), busy, cosine * pivot + shift)

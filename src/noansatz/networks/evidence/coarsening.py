@@ -74,7 +74,8 @@ def _fewest_rows(
         return sparse.diags_array(lengths, format="csr"), matrix.T @ target / lengths
     if matrix.shape[0] <= matrix.shape[1]:
         return matrix, target
-    triangle = np.linalg.qr(np.column_stack([matrix.toarray(), target]), mode="r")[:-1]
+    augmented = np.column_stack([matrix.toarray(), target])
+    triangle = np.asarray(np.linalg.qr(augmented, mode="r"))[:-1]
     rows = triangle[:, :-1]
     rows[np.abs(rows) < 1e-14 * np.abs(rows).max(axis=0)] = 0
     return sparse.csr_array(rows), triangle[:, -1]

@@ -4,17 +4,12 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, piece
+from noansatz.networks.evidence.algebra import add
 from noansatz.networks.evidence.misfit import PackedMisfit
 from noansatz.networks.evidence.workspace import BLOCK, Workspace
 from noansatz.networks.lanes import Lanes, load, spread, store
 
 Triple = tuple[Lanes, Lanes, Lanes]
-
-
-@inlined
-def add(array: Array, index: object, value: Lanes) -> None:
-    """array[index] += value."""
-    store(array, index, load(array, index) + value)
 
 
 @inlined
@@ -47,7 +42,13 @@ def _activation(gain: float, u: Lanes) -> Triple:
     return gain * logistic - (gain - 1.0), first, gain * first * (1.0 - 2.0 * logistic)
 
 
-@piece
+@inlined
+def _node_x(misfit: PackedMisfit, index: int) -> float:
+    """The x of a row if the rows are pointwise, and else of a node."""
+    return misfit.x[misfit.node[index] if misfit.pointwise else index]
+
+
+@inlined
 def _read_network(
     misfit: PackedMisfit, weights: Array, rows: Array, first: int, count: int
 ) -> None:
@@ -60,11 +61,13 @@ def _read_network(
     for unit in range(units):
         slope, offset, output = _unit_weights(weights, unit)
         for row in range(count):
-            x = misfit.x[misfit.node[first + row] if pointwise else row]
+            x = _node_x(misfit, first + row)
             scale = misfit.coefficient[first + row] if pointwise else 1.0
-            value, derivative, _ = _activation(misfit.gain, slope * x + offset)
-            by_offset, by_output = scale * output * derivative, scale * value
+            value, once, twice = _activation(misfit.gain, slope * x + offset)
+            by_offset, by_output = scale * once * output, scale * value
             _store_triple(rows, unit, row, (x * by_offset, by_offset, by_output))
+            store(rows, (unit, row, 3), scale * once)
+            store(rows, (unit, row, 4), scale * output * twice)
             add(rows, (units, row, 1), output * by_output)
 
 
@@ -87,7 +90,7 @@ def _add_to_row(gram: Array, row: int, triple: int, values: Triple) -> None:
     add(gram, (row, 3 * triple + 2), values[2])
 
 
-@piece
+@inlined
 def _accumulate(gram: Array, rows: Array, count: int, first_triple: int) -> None:
     """gram += rowsᵀ rows, in tiles of 3 × 3 that stay in registers."""
     for left in range(first_triple, len(rows)):
@@ -103,19 +106,65 @@ def _accumulate(gram: Array, rows: Array, count: int, first_triple: int) -> None
             _add_to_row(gram, 3 * left + 2, right, bottom)
 
 
-@piece
-def evaluate(misfit: PackedMisfit, work: Workspace, curvature: bool) -> None:
-    """Fill `work.gram` at `work.trial`: χ² and Jᵀr, and with `curvature` JᵀJ too."""
-    gram, rows = work.gram, work.rows
+@inlined
+def _accumulate_bending(
+    misfit: PackedMisfit, bending: Array, rows: Array, first: int, count: int
+) -> None:
+    """bending += Σ r ∇∇r, which couples only the three weights of one unit."""
     units = len(rows) - 1
+    for unit in range(units):
+        once = twice = (spread(0.0), spread(0.0), spread(0.0))
+        for row in range(count):
+            x, residual = _node_x(misfit, first + row), load(rows, (units, row, 1))
+            powers = (spread(x * x), spread(x), spread(1.0))
+            once = _plus_scaled(once, residual * load(rows, (unit, row, 3)), powers)
+            twice = _plus_scaled(twice, residual * load(rows, (unit, row, 4)), powers)
+        slope, offset, output = 3 * unit, 3 * unit + 1, 3 * unit + 2
+        add(bending, (slope, 0), twice[0])
+        add(bending, (offset, 0), twice[1])
+        add(bending, (offset, 1), twice[2])
+        add(bending, (output, 0), once[1])
+        add(bending, (output, 1), once[2])
+
+
+@inlined
+def add_bending(matrix: Array, bending: Array, size: int, share: Lanes) -> None:
+    """Turn JᵀJ into the exact Hessian, in the lanes whose share is 1."""
+    for i in range(size):
+        for j in range(i % 3 + 1):
+            add(matrix, (i, i - i % 3 + j), share * load(bending, (i, j)))
+
+
+@inlined
+def _pull_on_nodes(misfit: PackedMisfit, residuals: Array, at_nodes: Array) -> None:
+    """Put ∂(χ²/2)/∂(network) in the place of the network's value at each node."""
+    units = len(at_nodes) - 1
+    for node in range(len(misfit.x)):
+        store(at_nodes, (units, node, 1), 0.0)
+    for row in range(len(misfit.target)):
+        for entry in range(misfit.row_start[row], misfit.row_start[row + 1]):
+            pull = misfit.coefficient[entry] * load(residuals, row)
+            add(at_nodes, (units, misfit.node[entry], 1), pull)
+
+
+@piece
+def evaluate(misfit: PackedMisfit, work: Workspace, curvature: bool | np.bool_) -> None:
+    """χ² and Jᵀr at `work.trial`; with `curvature`, both terms of the exact Hessian (Eq. 30).
+
+    Pass a constant as `np.bool_`: Numba would compile this again for a literal one.
+    """
+    gram, rows, pointwise = work.gram, work.rows, misfit.pointwise
+    units, nodes = len(rows) - 1, len(misfit.x)
     for i in range(len(gram)):
-        for j in range(len(gram)):
+        for j in range(i - i % 3 + 3):
             store(gram, (i, j), 0.0)
-    if not misfit.pointwise:
-        _read_network(misfit, work.trial, work.at_nodes, np.int64(0), len(misfit.x))
+        for j in range(3):
+            store(work.bending, (i, j), 0.0)
+    if not pointwise:
+        _read_network(misfit, work.trial, work.at_nodes, 0, nodes)
     for first in range(0, len(misfit.target), BLOCK):
         count = min(BLOCK, len(misfit.target) - first)
-        if misfit.pointwise:
+        if pointwise:
             _read_network(misfit, work.trial, rows, first, count)
         else:
             _mixed_rows(misfit, work.at_nodes, rows, first, count)
@@ -124,29 +173,8 @@ def evaluate(misfit: PackedMisfit, work: Workspace, curvature: bool) -> None:
             store(rows, (units, row, 1), residual)
             store(work.residuals, first + row, residual)
         _accumulate(gram, rows, count, 0 if curvature else units)
-
-
-@piece
-def complete_hessian(misfit: PackedMisfit, work: Workspace) -> None:
-    """After `evaluate`, add Σ r ∇∇r to JᵀJ: the exact Hessian of χ²/2 (Eq. 30)."""
-    gram, pulls = work.gram, work.pulls
-    for node in range(len(pulls)):
-        store(pulls, node, 0.0)
-    for row in range(len(misfit.target)):
-        for entry in range(misfit.row_start[row], misfit.row_start[row + 1]):
-            add(pulls, misfit.node[entry], misfit.coefficient[entry] * load(work.residuals, row))
-    for unit in range(len(work.rows) - 1):
-        slope, offset, output = _unit_weights(work.trial, unit)
-        once = twice = (spread(0.0), spread(0.0), spread(0.0))
-        for node in range(len(pulls)):
-            x, pull = misfit.x[node], load(pulls, node)
-            _, first, second = _activation(misfit.gain, slope * x + offset)
-            powers = (spread(x * x), spread(x), spread(1.0))
-            once = _plus_scaled(once, pull * first, powers)
-            twice = _plus_scaled(twice, pull * second, powers)
-        a, b, v = 3 * unit, 3 * unit + 1, 3 * unit + 2
-        add(gram, (a, a), output * twice[0])
-        add(gram, (b, a), output * twice[1])
-        add(gram, (b, b), output * twice[2])
-        add(gram, (v, a), once[1])
-        add(gram, (v, b), once[2])
+        if curvature and pointwise:
+            _accumulate_bending(misfit, work.bending, rows, first, count)
+    if curvature and not pointwise:
+        _pull_on_nodes(misfit, work.residuals, work.at_nodes)
+        _accumulate_bending(misfit, work.bending, work.at_nodes, 0, nodes)

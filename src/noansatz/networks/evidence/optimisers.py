@@ -5,7 +5,8 @@ there. It returns the lanes that have reached a minimum.
 """
 
 from noansatz.networks.compiling import inlined, piece
-from noansatz.networks.evidence.algebra import solve
+from noansatz.networks.evidence.algebra import add, solve
+from noansatz.networks.evidence.derivatives import add_bending
 from noansatz.networks.evidence.workspace import (
     ALPHAS,
     ITERATIONS,
@@ -15,9 +16,10 @@ from noansatz.networks.evidence.workspace import (
     WEIGHTS,
     Workspace,
 )
-from noansatz.networks.lanes import Lanes, load, spread, store, where
+from noansatz.networks.lanes import Lanes, any_lane, load, spread, store, where
 
 _RELAXING_DAMPING = 1e-4
+_NEAR = 0.1
 _NO_MOVE = 1e-7
 _FIRST_STEP = 0.01
 _QUICKPROP_GROWTH = 1.75
@@ -40,13 +42,31 @@ def _trial_slope(work: Workspace, i: int) -> Lanes:
     return load(work.gram, (len(work.trial), i)) + decay
 
 
+@inlined
+def _is_nan(value: Lanes) -> Lanes:
+    return where(abs(value) < 1e300, 0.0, 1.0) > 0.5
+
+
+@piece
+def _solve_step(work: Workspace, damping: Lanes, exact: Lanes) -> None:
+    """Leave in `work.trial` the step from the accepted weights; NaN where there is none."""
+    system, size = work.factor, len(work.trial)
+    for i in range(size):
+        for j in range(i + 1):
+            store(system, (i, j), load(work.accepted, (i, j)))
+        add(system, (i, i), load(work.state, (ALPHAS, i)) + damping)
+        store(system, (size, i), -load(work.state, (SLOPES, i)))
+    add_bending(system, work.accepted_bending, size, exact)
+    solve(system, size, work.trial)
+
+
 @piece
 def levenberg_marquardt(work: Workspace, tolerance: float) -> Lanes:
     """Keep the trial if S fell, then solve (JᵀJ + α + damping) step = −∇S.
 
     The damping follows the ratio of the true to the predicted decrease (Nielsen's rule).
     """
-    state, trial, system = work.state, work.trial, work.factor
+    state, trial = work.state, work.trial
     size = len(trial)
     error, stiffest = 0.5 * load(work.gram, (size, size)), spread(0.0)
     for i in range(size):
@@ -67,10 +87,13 @@ def levenberg_marquardt(work: Workspace, tolerance: float) -> Lanes:
         for j in range(i + 1):
             kept = where(better, load(work.gram, (i, j)), load(work.accepted, (i, j)))
             store(work.accepted, (i, j), kept)
-            store(system, (i, j), kept)
-        store(system, (i, i), load(system, (i, i)) + load(state, (ALPHAS, i)) + damping)
-        store(system, (size, i), -load(state, (SLOPES, i)))
-    solve(system, size, trial)
+        for j in range(3):
+            kept = where(better, load(work.bending, (i, j)), load(work.accepted_bending, (i, j)))
+            store(work.accepted_bending, (i, j), kept)
+    near = better & (decrease < _NEAR) | fresh & (load(state, (STEPS, 0)) > 0.0)
+    _solve_step(work, damping, where(near, 1.0, 0.0))
+    if any_lane(near & _is_nan(load(trial, 0))):
+        _solve_step(work, damping, where(_is_nan(load(trial, 0)), 0.0, where(near, 1.0, 0.0)))
 
     predicted = spread(0.0)
     for i in range(size):

@@ -9,8 +9,9 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, kernel, piece
 from noansatz.networks.evidence.activations import weight_groups
-from noansatz.networks.evidence.algebra import diagonalise
-from noansatz.networks.evidence.derivatives import add, complete_hessian, evaluate
+from noansatz.networks.evidence.algebra import add, diagonalise
+from noansatz.networks.evidence.decay import estimate_alphas, move_alphas
+from noansatz.networks.evidence.derivatives import add_bending, evaluate
 from noansatz.networks.evidence.misfit import Misfit, PackedMisfit
 from noansatz.networks.evidence.optimisers import levenberg_marquardt, quickprop, relax, rprop
 from noansatz.networks.evidence.schedule import (
@@ -32,7 +33,6 @@ from noansatz.networks.evidence.workspace import (
 from noansatz.networks.lanes import any_lane, load, spread, store, where
 from noansatz.networks.padding import WIDTH
 
-_ALPHA_TOLERANCE = 1e-3
 _IDLE = -1
 
 
@@ -58,10 +58,10 @@ def train(
         settled=np.zeros(starts, dtype=bool),
         course=np.full((starts, schedule.rounds * keep_course, 2 + groups), np.nan),
     )
-    packed = misfit.packed(gain)
+    packed, memory = misfit.packed(gain), np.zeros((starts, groups, 3))
     group = weight_groups(size // 3, schedule.separate)
     counters = np.arange(starts), np.zeros(starts, dtype=np.int64), np.zeros(WIDTH, dtype=np.int64)
-    _train(packed, schedule, workspace(packed, size), states, group, *counters, found)
+    _train(packed, schedule, workspace(packed, size), states, memory, group, *counters, found)
     found.weights[:], found.alphas[:] = states[:, WEIGHTS], states[:, ALPHAS]
     found.chi2[:] += misfit.rest
     found.course[..., 1] += misfit.rest / 2
@@ -82,7 +82,7 @@ def expand(misfit: Misfit, gain: float, weights: Array) -> tuple[float, Array, A
 @kernel
 def _expand(misfit: PackedMisfit, work: Workspace) -> None:
     evaluate(misfit, work, np.bool_(True))
-    complete_hessian(misfit, work)
+    add_bending(work.gram, work.bending, len(work.trial), spread(1.0))
 
 
 @kernel
@@ -91,6 +91,7 @@ def _train(
     schedule: Schedule,
     work: Workspace,
     states: Array,
+    memory: Array,
     group: Array,
     queue: Array,
     iterations: Array,
@@ -109,7 +110,13 @@ def _train(
             for lane in range(min(WIDTH, waiting - first)):
                 start = occupant[lane]
                 _record(work, lane, found, start, round_, iterations[start])
-                if not _update_alphas(schedule, states, group, found, start, last):
+                state, gamma = states[start], found.gamma[start]
+                found.settled[start] &= estimate_alphas(
+                    schedule, state, group, gamma, memory[start]
+                )
+                # A start that is finished keeps the α for which it was trained.
+                if not (last or found.settled[start]):
+                    move_alphas(schedule, state, group, memory[start])
                     queue[unsettled] = start
                     unsettled += 1
         waiting = unsettled
@@ -190,12 +197,12 @@ def _analyse_curvature(
     store(work.error, 0, load(gram, (size, size)))
     relax(work)
     evaluate(misfit, work, np.bool_(True))
-    complete_hessian(misfit, work)
+    add_bending(gram, work.bending, size, spread(1.0))
     for i in range(size):
         store(work.trial, i, 1.0 / np.sqrt(load(work.state, (ALPHAS, i))))
         for j in range(i + 1):
             store(gram, (i, j), load(gram, (i, j)) * load(work.trial, i) * load(work.trial, j))
-    diagonalise(gram, size, vectors, schedule.separate)
+    diagonalise(gram, size, vectors, schedule.separate, work.trial)
     for each in range(GROUPS):
         store(work.gamma, each, 0.0)
     # An eigenvector's λ/(λ + α) is shared among the groups of weights that it lies in.
@@ -224,35 +231,3 @@ def _record(
         found.course[start, round_, 1] = error / 2
         for each in range(found.gamma.shape[1]):
             found.course[start, round_, 2 + each] = work.state[ALPHAS, each, lane]
-
-
-@inlined
-def _next_alpha(
-    schedule: Schedule, states: Array, group: Array, found: Minima, start: int, each: int
-) -> float:
-    """α = γ/2E_w (Eq. 35) for one group of weights."""
-    squares = 1e-300
-    for i in range(len(group)):
-        squares += (group[i] == each) * states[start, WEIGHTS, i] ** 2
-    alpha = found.gamma[start, each] / squares
-    return min(max(alpha, schedule.smallest_alpha), schedule.largest_alpha)
-
-
-@piece
-def _update_alphas(
-    schedule: Schedule, states: Array, group: Array, found: Minima, start: int, last: bool
-) -> bool:
-    """Whether this start is finished; if so, it keeps the α for which it was trained."""
-    groups = found.gamma.shape[1]
-    for each in range(groups):
-        alpha = _next_alpha(schedule, states, group, found, start, each)
-        if not abs(alpha / states[start, ALPHAS, each] - 1.0) < _ALPHA_TOLERANCE:
-            found.settled[start] = False
-    if last or found.settled[start]:
-        return True
-    for each in range(groups):
-        alpha = _next_alpha(schedule, states, group, found, start, each)
-        for i in range(len(group)):
-            if group[i] == each:
-                states[start, ALPHAS, i] = alpha
-    return False

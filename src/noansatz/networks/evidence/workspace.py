@@ -7,7 +7,7 @@ from noansatz.networks.evidence.misfit import PackedMisfit
 from noansatz.networks.evidence.schedule import GROUPS
 from noansatz.networks.padding import WIDTH, aligned_zeros
 
-BLOCK = 32
+BLOCK = 20
 """Rows of the Jacobian held at once; they stay in the fastest cache."""
 
 # What each start carries from one round to the next: four numbers for each weight.
@@ -23,11 +23,13 @@ class Workspace(NamedTuple):
     Attributes:
         state: (FIELDS, W) of the starts now in the lanes.
         trial: (W,) the weights at which χ² is evaluated.
-        rows: (units + 1, BLOCK, 3) Jacobian; the last triple is (bias, residual, 0).
-        at_nodes: (units + 1, nodes, 3) the same for the network at each node.
-        residuals, pulls: Of each row; and ∂(χ²/2)/∂(network) at each node.
+        rows: (units + 1, BLOCK, 5). For each unit, its triple of the Jacobian and its two second
+            derivatives by (output, offset) and (offset, offset); then (by the bias, residual, 0).
+        at_nodes: (units + 1, nodes, 5) the same for the network itself at each node.
+        residuals: Of each row.
         gram: The lower triangle of rowsᵀ rows, at `trial`: JᵀJ, then Jᵀr and χ² in row W.
-        accepted: `gram` at the last accepted weights.
+        bending: (W, 3) Σ r ∇∇r at `trial`: each weight with the three of its own unit.
+        accepted, accepted_bending: The same at the last accepted weights.
         factor: A Cholesky factor, or eigenvectors in its rows.
         error: (1,) χ²/2 + αE_w at the last accepted weights.
         progress: (3,) see `ITERATIONS`.
@@ -39,9 +41,10 @@ class Workspace(NamedTuple):
     rows: Array
     at_nodes: Array
     residuals: Array
-    pulls: Array
     gram: Array
+    bending: Array
     accepted: Array
+    accepted_bending: Array
     factor: Array
     error: Array
     progress: Array
@@ -55,12 +58,13 @@ def workspace(misfit: PackedMisfit, weights: int) -> Workspace:
     shapes = [
         (FIELDS, weights),
         (weights,),
-        (triples, BLOCK, 3),
-        (triples, 0 if misfit.pointwise else nodes, 3),
+        (triples, BLOCK, 5),
+        (triples, 0 if misfit.pointwise else nodes, 5),
         (len(misfit.target),),
-        (nodes,),
         square,
+        (3 * triples, 3),
         square,
+        (3 * triples, 3),
         square,
         (1,),
         (3,),

@@ -1,0 +1,139 @@
+"""The evidence method against SciPy and JAX, per core; and on two cores against one.
+
+python -m benchmarks.evidence [peers | cores]
+"""
+
+import os
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+import noansatz as na
+from benchmarks.evidence_peers import with_jax, with_scipy
+from noansatz.methods.evidence.search import initial_weights
+
+METHOD = na.Evidence(hidden=range(1, 6), starts=1000)
+# The peers' time grows with the starts, so they are timed on the first few of each size.
+PEERS = {"SciPy": (with_scipy, 40), "JAX": (with_jax, 128)}
+SAME_ERROR = 0.1
+
+# For each table: its points, its range of x, the true curve, and the error at each value.
+TABLES = {
+    "Bloch law": (20, (5, 600), lambda t: 1 - (t / 700) ** 1.5, lambda y: 0.015 + 0 * y),
+    "Woods–Saxon": (
+        60,
+        (0, 10),
+        lambda r: 0.17 / (1 + np.exp((r - 5) / 0.55)),
+        lambda y: 0.002 + 0.03 * y,
+    ),
+    "Planck": (200, (0.1, 12), lambda x: x**3 / np.expm1(x), lambda y: 0.02 + 0.03 * y),
+    "resonance": (
+        600,
+        (70, 110),
+        lambda m: 3 - m / 50 + 4 / (1 + ((m - 91) / 2.5) ** 2),
+        lambda y: 0.15 * np.sqrt(y),
+    ),
+    "damped wave": (2000, (0, 8), lambda t: np.exp(-t / 3) * np.cos(t), lambda y: 0.1 + 0 * y),
+    "running αs": (20, (3, 200), lambda q: 0.72 / np.log(q / 0.2), lambda y: 0.03 * y),
+    "Schottky": (45, (0.1, 3), lambda t: (2 * t * np.cosh(0.5 / t)) ** -2, lambda y: 0.01 + 0 * y),
+    "Bethe–Bloch": (90, (0.5, 12), lambda p: (1 + p**-2) * (9 + np.log(p)), lambda y: 0.02 * y),
+    "Yukawa": (300, (0.4, 4), lambda r: -np.exp(-r / 1.4) / r, lambda y: 0.02 - 0.02 * y),
+}
+
+
+def table(name):
+    points, span, truth, error = TABLES[name]
+    random = np.random.default_rng(points)
+    x = np.sort(random.uniform(*span, points))
+    y = truth(x)
+    return na.Data(x, y + error(y) * random.standard_normal(points), error(y))
+
+
+def timed(work, clock=time.process_time):
+    start = clock()
+    result = work()
+    return clock() - start, result
+
+
+def compare(name):
+    """Lines on one table: each peer's time over ours, and its minima beside ours."""
+    data = table(name)
+    runs = [timed(lambda: na.fit(data, method=METHOD, workers=1)) for _ in range(4)]
+    ours, fit = np.median([seconds for seconds, _ in runs[1:]]), runs[0][1]
+    record = fit.solution.diagnostics.record
+    units = fit.distribution.cores["f"].standardisation
+    scaled = units.inputs(data.x), (data.y - units.y_centre) / units.y_scale
+    scaled += (data.error / units.y_scale,)
+    initial = [initial_weights(METHOD, 0, size, scaled[0]) for size in METHOD.sizes]
+    lines = []
+    for peer, (run, starts) in PEERS.items():
+        if peer == "JAX":
+            for weights in initial:  # Compiles both of its batch sizes.
+                run(*scaled, weights[:36])
+        seconds, found = timed(lambda run=run, n=starts: [run(*scaled, w[:n]) for w in initial])
+        seconds *= METHOD.starts / starts
+        theirs = np.array([errors for errors, _ in found])
+        mine = np.array([size.errors[:starts] for size in record.sizes])
+        lowest = np.minimum(mine.min(axis=1), theirs.min(axis=1))[:, None] + SAME_ERROR
+        chosen = record.sizes.index(record.chosen)
+        lines.append(
+            f"{name:12} {len(data):6} {ours:7.3f}  {peer:5} {seconds:7.1f} {seconds / ours:6.0f}"
+            f"  {record.chosen.errors.min():9.2f} {mine[chosen].min():9.2f}"
+            f" {theirs[chosen].min():9.2f}"
+            f"  {np.mean(mine < lowest):5.0%} {np.mean(theirs < lowest):5.0%}"
+        )
+    return "\n".join(lines)
+
+
+def _use_one_core():
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    threadpool_limits(1)
+
+
+def peers():
+    subsets = " and ".join(f"{peer} on {starts}" for peer, (_, starts) in PEERS.items())
+    print(f"CPU seconds for 1 to 5 hidden units, {METHOD.starts} starts each, on one core.")
+    print(f"Timed, and scaled up: {subsets} starts of each size, the same as our first ones.")
+    print("Lowest S: of the chosen size; over all our starts, then over the shared ones.")
+    print(f"Reached: shared starts within {SAME_ERROR} of the lowest S that either found.\n")
+    print(f"{'':52}{'lowest S':^29}  {'reached':^11}")
+    print(
+        f"{'table':12} {'points':>6} {'ours':>7}  {'peer':5} {'its':>7} {'ratio':>6}"
+        f"  {'all ours':>9} {'ours':>9} {'its':>9}  {'ours':>5} {'its':>5}"
+    )
+    # In a process of its own, JAX's threads are born on the one core.
+    with ProcessPoolExecutor(1, get_context("spawn"), _use_one_core) as pool:
+        for lines in pool.map(compare, TABLES):
+            print(lines, flush=True)
+
+
+def cores():
+    print("Wall seconds, the best of five. This needs two idle cores.")
+    print(f"{'table':12} {'points':>6} {'one':>7} {'two':>7} {'ratio':>6}  identical")
+    for name in TABLES:
+        data, seconds, curves = table(name), {1: [], 2: []}, {}
+        for workers in (1, 2) * 5:
+            spent, fit = timed(
+                lambda data=data, n=workers: na.fit(data, method=METHOD, workers=n),
+                time.perf_counter,
+            )
+            seconds[workers].append(spent)
+            curves[workers] = fit.at(data.x).members
+        one, two = min(seconds[1]), min(seconds[2])
+        same = np.array_equal(curves[1], curves[2])
+        print(f"{name:12} {len(data):6} {one:7.3f} {two:7.3f} {one / two:6.2f}  {same}")
+
+
+def main(parts=("peers", "cores")):
+    for part in parts:
+        {"peers": peers, "cores": cores}[part]()
+        print()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:] or ("peers", "cores"))
