@@ -45,6 +45,7 @@ class Assembly:
         try:
             arguments = self._positions() | self._values() | self._errors()
             if self.options.divide_by_width:
+                self.notes.append("Each value and its errors are divided by the bin's width.")
                 arguments = _per_width(arguments, self.table.where)
             data = Data(
                 **arguments,
@@ -62,12 +63,12 @@ class Assembly:
         table, roles = self.table, self.roles
         if roles.y.role and len(table.columns) == 2:
             return []
-        used = {"x": roles.x, "bins": roles.bins, "x error": [roles.x_error]}
+        used = {"x": roles.x, "bins": roles.bins, "x error": list(filter(None, [roles.x_error]))}
         used |= {"counts" if roles.is_counts else "y": [roles.y], "error": self.budget.columns}
         parts = [
-            f"{role} = {listed([table.title(c) for c in columns if c])}"
+            f"{role} = {listed([table.title(c) for c in columns])}"
             for role, columns in used.items()
-            if any(columns) and (role != "error" or not roles.y.errors)
+            if columns and (role != "error" or not roles.y.errors)
         ]
         known = [roles.y, *self.budget.columns, *self.others]
         known += [table.column(self.options.group)] if self.options.group else []
@@ -97,10 +98,9 @@ class Assembly:
             if widths.all():
                 return {"bins": np.sort(x.edges[kept], axis=1)}
             self.notes.append("Only some rows have bins, so each bin stands for its centre.")
-        errors = [absolute(roles.x_error, x)] if roles.x_error else []
-        if not errors and x.errors and self.options.x_error != NONE:
-            errors = [in_quadrature(source.size for source in x.errors)]
-        return {"x": x.values[kept]} | {"x_error": e[kept] for e in errors if e[kept].any()}
+        bars = [source.size for source in x.errors if self.options.x_error != NONE]
+        bars = [absolute(roles.x_error, x)] if roles.x_error else bars
+        return {"x": x.values[kept], "x_error": _combined_bars(bars, kept)}
 
     def _values(self) -> dict[str, Any]:
         values, exposure = self.roles.y.values[self.kept], self.options.exposure
@@ -239,6 +239,12 @@ class Assembly:
         return data.changed(
             systematics=renamed(data.systematics), normalisations=renamed(data.normalisations)
         )
+
+
+def _combined_bars(bars: list[Array], kept: Array | slice) -> Array | None:
+    if not any(sizes[kept].any() for sizes in bars):
+        return None
+    return (bars[0] if len(bars) == 1 else in_quadrature(bars))[kept]
 
 
 def _shifts(source: Source) -> Array | Asymmetric:

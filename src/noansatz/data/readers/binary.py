@@ -23,7 +23,7 @@ def workbook_tables(file: File, decimal: str | None) -> Catalogue:
     with reporting(file.where), warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(io.BytesIO(file.content), read_only=True, data_only=True)
         sheets = {s.title: _rows(s, file.where) for s in book if s.sheet_state == "visible"}
-    catalogue = {}
+    catalogue: dict[str, Any] = {}
     for title, rows in sheets.items():
         try:
             tables = tables_in(rows, ",", decimal, f"{file.where}, sheet {title}")

@@ -1,6 +1,6 @@
 """The errors of y: which there are, and how each is correlated between points."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
@@ -41,14 +41,18 @@ class Budget:
                 for s in sources
             ]
 
-        kinds = ("independent", "correlated", "normalisations")
-        return replace(self, **{kind: cut(getattr(self, kind)) for kind in kinds})
+        return self._changed(cut)
 
     def without(self, sources: Sequence[Source]) -> "Budget":
         """The other errors."""
-        kinds = ("independent", "correlated", "normalisations")
+        return self._changed(lambda own: [source for source in own if source not in sources])
+
+    def _changed(self, change: Callable[[list[Source]], list[Source]]) -> "Budget":
         return replace(
-            self, **{k: [s for s in getattr(self, k) if s not in sources] for k in kinds}
+            self,
+            independent=change(self.independent),
+            correlated=change(self.correlated),
+            normalisations=change(self.normalisations),
         )
 
 

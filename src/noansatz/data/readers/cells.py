@@ -10,7 +10,7 @@ import numpy as np
 from noansatz.data.readers.options import spelt
 from noansatz.data.readers.table import BLANKS, Column, Source
 
-_MANTISSA = r"(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d*)?|\d+(?:[.,]\d+)*[.,]?(?!\d)|[.,]\d+)"
+_MANTISSA = r"(?:\d{1,3}(?:[ ']\d{3})+(?:[.,]\d*)?|\d+(?:[.,]\d+)*\.?(?!\d)|[.,]\d+)"
 _POWER = r"(?:[eEdD][+-]?\d{1,4})?"
 _SIZE = rf"{_MANTISSA}{_POWER}"
 _NUMBER = rf"[+-]?{_SIZE}"
@@ -34,7 +34,7 @@ _REWRITES = [
         (r"  +", " "),
     ]
 ]
-_QUICK = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eEdD][+-]?\d{1,4})?")
+_QUICK = re.compile(r"[+-]?(?:\d+(?:\.\d*|,\d+)?|[.,]\d+)(?:[eEdD][+-]?\d{1,4})?")
 _GROUPED = {m: re.compile(rf"[1-9]\d{{0,2}}(?:\{m}\d{{3}})+(?:\{o}\d*)?") for m, o in (".,", ",.")}
 _OTHER = {".": ",", ",": "."}
 

@@ -79,8 +79,9 @@ def decoded(content: bytes, encoding: str | None, where: str) -> str:
     from charset_normalizer import from_bytes
 
     candidates = [encoding] if encoding else _ENCODINGS
-    best = from_bytes(content, cp_isolation=candidates, threshold=10, preemptive_behaviour=False)
-    text = str(best[0]) if best else "\0"
+    matches = from_bytes(content, cp_isolation=candidates, threshold=10, preemptive_behaviour=False)
+    # Any bytes pass for Windows-1252, so it comes last.
+    text = str(min(matches, key=lambda match: match.encoding == "cp1252", default="\0"))
     if "\0" in text:
         raise InputError(
             f"{where} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "

@@ -9,7 +9,7 @@ from noansatz.data.readers.names import is_telling, is_unit, name_and_unit
 from noansatz.data.readers.splitting import SPACE, Row, split
 
 _PROSE = re.compile(
-    r"(?i)\b(?:et al|the|from|by|for|and|with|of|vs|versus|table|columns|https?)\b|\b(?:19|20)\d\d\b"
+    r"(?i)\b(?:et al|the|from|by|for|and|with|of|vs|versus|table|columns|https?|(?:19|20)\d\d)\b"
 )
 _LEAD_IN = re.compile(r"(?i)^\s*(?:data|columns?|fields|format)\s*:")
 _RULER = re.compile(r"[-=_+|:*~\s]*|\s*\\[a-z]+(?:\{.*\})*\s*")
@@ -60,11 +60,11 @@ def _headings(row: Row, filled: Sequence[bool], separator: str) -> list[str] | N
         named = [bool(cell) for cell, used in zip(cells, filled, strict=True) if used]
         is_whole = len(row.cells) >= len(filled) or not row.text
         # An index, or a column of remarks, often has no heading.
-        if is_whole and sum(named) >= max(min(2, len(named)), len(named) - 2):
-            if not row.is_comment or len(row.cells) == len(filled):
-                shifted = sum(map(bool, row.cells)) == len(named) and not all(named)
-                if not shifted:
-                    return cells
+        is_named = sum(named) >= max(min(2, len(named)), len(named) - 2)
+        is_shifted = sum(map(bool, row.cells)) == len(named) and not all(named)
+        is_prose = row.is_comment and len(row.cells) != len(filled)
+        if is_whole and is_named and not is_shifted and not is_prose:
+            return cells
     for headings in _splittings(row, separator):
         if len(headings) == sum(filled):
             remaining = iter(headings)

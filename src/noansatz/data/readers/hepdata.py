@@ -95,7 +95,7 @@ def _dependent(variable: Mapping[str, Any], name: str, where: str) -> Column:
             else:
                 cells[label][0][row] = error["asymerror"].get("plus")
                 cells[label][1][row] = error["asymerror"].get("minus")
-    errors = [_source(label, *sides, column, where) for label, sides in cells.items()]
+    errors = [_source(label, ups, downs, column, where) for label, (ups, downs) in cells.items()]
     return replace(column, errors=errors or column.errors, role="y")
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from noansatz.data.errors import InputError
 from noansatz.data.readers import hepdata
 from noansatz.data.readers.cells import Marks, is_number
-from noansatz.data.readers.names import name_and_unit
-from noansatz.data.readers.splitting import Row, find_separator, split
+from noansatz.data.readers.names import meaning_of, name_and_unit
+from noansatz.data.readers.splitting import COMMENT, Row, find_separator, split
 from noansatz.data.readers.table import Table
 
 _ABOUT = re.compile(r"#: (table_doi|name|description|data_file|keyword [^:]*):(.*)")
@@ -26,9 +26,13 @@ def is_hepdata(text: str) -> bool:
     return bool(re.search(r'(?m)^"?#: (?:table_doi|name|data_file):', text[:5000]))
 
 
-def table_of(text: str, where: str) -> Table:
-    """The table of one download."""
+def table_of(text: str, where: str) -> Table | None:
+    """The table of one download; None if its columns were edited into an ordinary table."""
     variables, description = _variables(text.split("\n"), where)
+    for variable in variables:
+        before_errors = variable.header[: _position_of_y(variable.header) + 1]
+        if any(meaning_of(name).is_error for name in [*before_errors[:-1], *before_errors[2:]]):
+            return None
     parts = [_documents(variable) for variable in variables]
     if any(independent != parts[0][0] for independent, _ in parts):
         raise InputError(f"{where}: its blocks have different x. Save each as a file of its own")
@@ -55,7 +59,7 @@ def _variables(lines: list[str], where: str) -> tuple[list[_Variable], str]:
             variables += [_Variable()] * bool(variables[-1].rows)
             value = ", ".join(cell for cell in cells[1:] if cell)
             variables[-1].qualifiers.append({"name": cells[0][2:].strip(), "value": value})
-        elif any(cells) and not line.startswith("#") and not (in_description and len(cells) < 2):
+        elif any(cells) and not COMMENT.match(line) and not (in_description and len(cells) < 2):
             _add_row(variables, Row(number, cells, line), where)
     variables = [variable for variable in variables if variable.rows]
     if not variables:
@@ -76,6 +80,14 @@ def _add_row(variables: list[_Variable], row: Row, where: str) -> None:
         current.rows.append(row)
 
 
+def _position_of_y(names: list[str]) -> int:
+    """After y come only its errors, as 'label +' and 'label -'."""
+    y = len(names) - 1
+    while y > 1 and names[y].endswith("-") and names[y - 1] == names[y][:-1] + "+":
+        y -= 2
+    return y
+
+
 def _documents(variable: _Variable) -> tuple[list[Any], dict[str, Any]]:
     """The independent variables and the dependent one, as a submission has them."""
     names = variable.header
@@ -85,10 +97,7 @@ def _documents(variable: _Variable) -> tuple[list[Any], dict[str, Any]]:
         + [""] * (len(names) - len(row.cells))
         for row in variable.rows
     ]
-    y = len(names) - 1
-    while y > 1 and names[y].endswith("-") and names[y - 1] == names[y][:-1] + "+":
-        y -= 2
-
+    y = _position_of_y(names)
     independent: dict[tuple[int, str], dict[str, int]] = {}
     for i, name in enumerate(names[:y]):
         stem, _, side = name.rpartition(" ")

@@ -64,16 +64,14 @@ def _graph(graph: Any, where: str) -> Table:
     if graph.has_member("fZ") or graph.has_member("fNYErrors"):
         raise InputError(f"{where}: a {graph.classname} cannot be read; save it as a table")
     x, y = axis("X"), axis("Y")
-    notes = []
-    if x.errors:
-        notes = ["The graph's bars in x are not used: they may be bins or errors."]
-        (bars,) = x.errors
-        assert bars.minus is not None
-        extra = {"from": x.values + bars.minus, "to": x.values + bars.plus, "bar": bars.size}
-        others = [Column(name, values, role="spare") for name, values in extra.items()]
-        notes[0] += " Choose with bins='from,to' or x_error='bar'."
-        return Table(where, [replace(x, errors=()), y, *others], _numbered("point"), notes=notes)
-    return Table(where, [x, y], _numbered("point"))
+    if not x.errors:
+        return Table(where, [x, y], _numbered("point"))
+    (bars,) = x.errors
+    assert bars.minus is not None
+    spare = {"from": x.values + bars.minus, "to": x.values + bars.plus, "bar": bars.size}
+    columns = [replace(x, errors=()), y, *(Column(k, v, role="spare") for k, v in spare.items())]
+    note = "The graph's bars in x count only with bins='from,to' or x_error='bar'."
+    return Table(where, columns, _numbered("point"), notes=[note])
 
 
 def _numbered(word: str) -> Any:
@@ -101,7 +99,9 @@ def _histogram(histogram: Any, where: str) -> Table:
             errors=[Source("", np.sqrt(np.where(empty, np.nan, variances)))],
             role="y",
         )
-    return Table(where, [*_axes(histogram.axes, where), y], _numbered("bin"))
+    notes = ["Weighted contents, as stored; divide_by_width makes sums into a density."]
+    columns = [*_axes(histogram.axes, where), y]
+    return Table(where, columns, _numbered("bin"), notes=notes * (y.name == "content"))
 
 
 def _axes(axes: Any, where: str) -> list[Column]:

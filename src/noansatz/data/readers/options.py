@@ -21,7 +21,10 @@ def _option(kind: str, placeholder: str, meaning: str) -> Any:
 
 @dataclass(frozen=True)
 class Options:
-    """How to read a source. A column is given by its name, or by its position from 1."""
+    """How to read a source. A column is given by its name, or by its position from 1.
+
+    In Python, a matrix may also be an array.
+    """
 
     table: str | None = _option("text", "NAME", "the table, sheet or histogram, if several")
     x: tuple[str, ...] = _option("list", "COLUMN", "the column or columns of x")
@@ -48,9 +51,13 @@ class Options:
     counts: str | None = _option("text", "COLUMN", "Poisson counts, in place of y")
     exposure: str | None = _option("text", "SIZE", "of counts: a number or the name of a column")
     monte_carlo: bool = _option("flag", "", "each row is one Monte Carlo sample of all points")
-    covariance: Any = _option("matrix", "FILE", "a covariance: a file, or a table of the source")
-    correlation: Any = _option("matrix", "FILE", "a correlation matrix of the errors, likewise")
-    extra_covariance: Any = _option("matrix", "FILE", "a covariance that adds to the errors")
+    covariance: str | None = _option(
+        "matrix", "FILE", "a covariance: a file, or a table of the source"
+    )
+    correlation: str | None = _option(
+        "matrix", "FILE", "a correlation matrix of the errors, likewise"
+    )
+    extra_covariance: str | None = _option("matrix", "FILE", "a covariance that adds to the errors")
     matrix_of: tuple[str, ...] = _option(
         "list", "NAME", "the errors that the matrix describes: total, or their names"
     )

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from noansatz.data.readers import names
 from noansatz.data.readers.names import key_of, meaning_of
 from noansatz.data.readers.options import NONE, Options, spelt
 from noansatz.data.readers.table import Column, Table, listed
+
+Owners: TypeAlias = dict[Column, Column | None]
+"""The columns that are errors, each with the column that its name ties it to, if any."""
 
 _CHOOSE = f"Choose with {spelt('x')}, {spelt('y')} and {spelt('error')}"
 
@@ -67,7 +72,7 @@ def assign_roles(table: Table, options: Options) -> Roles:
         raise table.ambiguous("one column is given as both x and y", _CHOOSE)
 
     numeric = [c for c in table.columns if c.role != "spare" and (c.is_numeric or c.role)]
-    named = [c for c in table.columns if c.name and (c in numeric or c.blank.all())]
+    named = [c for c in table.columns if c.name and (c in numeric or c.is_empty)]
     owners = {} if any(c.role for c in numeric) else _error_owners(named, numeric, [y, *x])
     values = [c for c in numeric if c not in owners and c not in taken]
     values = _without_index(values, table, needed=(y is None) + (not x and not bins), y=y)
@@ -91,7 +96,7 @@ def assign_roles(table: Table, options: Options) -> Roles:
     y = y or _find_y(table, values, owners, has_x)
     others = [column for column in values if column is not y]
     if not has_x:
-        x = _find_x(table, others, y)
+        x = _find_x(table, others, y, owners)
     roles = Roles(y, x, bins, x_error[0] if x_error else None)
     _attach_errors(roles, table, options, {c: o for c, o in owners.items() if c not in x_error})
     roles.is_counts = bool(options.counts) or (
@@ -119,11 +124,10 @@ def _error_options(table: Table, options: Options) -> list[Column]:
 
 def _error_owners(
     named: Sequence[Column], numeric: Sequence[Column], values: Sequence[Column | None]
-) -> dict[Column, Column | None]:
-    """The columns that are errors, each with the column that its name ties it to, if any."""
+) -> Owners:
     meanings = {column: meaning_of(column.name, column.unit) for column in named}
     plain = [c for c in numeric if c not in meanings or not meanings[c].is_error or c in values]
-    owners: dict[Column, Column | None] = {}
+    owners: Owners = {}
     for column, meaning in meanings.items():
         others = [c for c in plain if c is not column and c not in owners]
         doubtful = meaning.subject_if_error
@@ -142,22 +146,25 @@ def _error_owners(
 def _is_bare_error(
     column: Column, subject: str | None, others: Sequence[Column], numeric: Sequence[Column]
 ) -> bool:
-    """Whether sigma, dy, plus and their like are errors here: sigma may be a cross section."""
-    before = [c for c in others if numeric.index(c) < numeric.index(column)]
-    meaning = meaning_of(column.name)
-    has_own_error = any(
-        key_of(column.name) in (m.subject_if_error, m.is_error and m.subject)
-        or (m.is_error and not m.subject and key_of(column.name) in ("sigma", "σ") and c is after)
-        for c in numeric
-        for after in numeric[numeric.index(column) + 1 :][:1]
-        if c is not column and (m := meaning_of(c.name))
-    )
-    is_sign = not meaning.subject and bool({"plus", "minus", "+", "-"} & {key_of(column.name)})
-    if has_own_error or not (subject in ("", "y") or is_sign):
+    """Whether sigma, s, plus and their like are errors here: sigma may be a cross section."""
+    key, position = key_of(column.name), numeric.index(column)
+    if subject not in ("", "y") and key not in ("plus", "minus", "+", "-"):
         return False
-    if any(key_of(c.name) in names.Y_NAMES for c in others) and len(others) > 1:
+    if any(_could_be_error_of(key, later) for later in numeric[position + 1 :][:1]):
+        return False
+    before = [c for c in others if numeric.index(c) < position]
+    if len(key) == 1 and key.isascii() and key.isalpha():  # E and s are quantities too.
+        return len(before) > 1 and key_of(before[-1].name) in names.Y_NAMES
+    if any(map(_is_x, others)) and any(key_of(c.name) in names.Y_NAMES for c in others):
         return True
-    return len(before) > 1 and (column.unit in ("", "%", before[-1].unit))
+    return len(before) > 1 and column.unit in ("", "%", before[-1].unit)
+
+
+def _could_be_error_of(key: str, column: Column) -> bool:
+    meaning = meaning_of(column.name)
+    if meaning.is_error:
+        return meaning.subject in ("", key) and key in ("sigma", "σ")
+    return meaning.subject_if_error == key
 
 
 def _subject(subject: str, candidates: Sequence[Column], error: Column) -> Column | None:
@@ -189,7 +196,7 @@ def _without_index(
 
 def _edge_pair(values: Sequence[Column], y: Column | None) -> list[Column]:
     """Two neighbours named like x_low and x_high, before the last column of values."""
-    for low, high in zip(values[:2], values[1:-1], strict=False):
+    for low, high in pairwise(values[:-1][:3]):
         lower, upper = meaning_of(low.name), meaning_of(high.name)
         paired = (lower.side, upper.side) == (-1, 1) and lower.stem == upper.stem
         if paired and y not in (low, high) and not low.role and lower.stem not in names.Y_NAMES:
@@ -201,9 +208,7 @@ def _is_x(column: Column) -> bool:
     return key_of(column.name) in names.X_NAMES
 
 
-def _find_y(
-    table: Table, values: Sequence[Column], owners: dict[Column, Column | None], has_x: bool
-) -> Column:
+def _find_y(table: Table, values: Sequence[Column], owners: Owners, has_x: bool) -> Column:
     declared = [column for column in values if column.role in ("y", "counts")]
     if len(declared) > 1:
         raise table.ambiguous(f"it has {len(declared)} columns of y", f"Choose with {spelt('y')}")
@@ -231,7 +236,7 @@ def _lack(table: Table, problem: str) -> InputError:
     )
 
 
-def _find_x(table: Table, others: Sequence[Column], y: Column) -> list[Column]:
+def _find_x(table: Table, others: Sequence[Column], y: Column, owners: Owners) -> list[Column]:
     declared = [column for column in others if column.role == "x"]
     if declared:
         return [c for c in declared if c.texts or np.ptp(c.values) > 0] or declared[:1]
@@ -242,7 +247,7 @@ def _find_x(table: Table, others: Sequence[Column], y: Column) -> list[Column]:
         return numbered
     before = [c for c in others if table.columns.index(c) < table.columns.index(y)]
     # In 'Q2 GE err GM err', the columns with errors of their own are other quantities.
-    alone = [c for c in before if not _is_followed_by_error(c, table)]
+    alone = [c for c in before if not _is_other_quantity(c, owners, table)]
     for candidates in (by_name, alone, before, others):
         if len(candidates) == 1:
             return candidates
@@ -252,29 +257,19 @@ def _find_x(table: Table, others: Sequence[Column], y: Column) -> list[Column]:
     raise _lack(table, "it has no column of numbers for x")
 
 
-def _is_followed_by_error(column: Column, table: Table) -> bool:
-    position = table.columns.index(column)
-    following = meaning_of(table.columns[position + 1].name)
-    is_error = following.is_error or following.subject_if_error == key_of(column.name)
-    return position > 0 and (bool(column.errors) or is_error or _is_error_like(column, table))
+def _is_other_quantity(column: Column, owners: Owners, table: Table) -> bool:
+    has_errors = column.errors or any(_owner(e, owners, table) is column for e in owners)
+    return bool(has_errors) and column is not table.columns[0]
 
 
-def _is_error_like(column: Column, table: Table) -> bool:
-    return (
-        _subject(meaning_of(column.name).subject_if_error or "", table.columns, column) is not None
-    )
-
-
-def _owner(error: Column, owners: dict[Column, Column | None], table: Table) -> Column | None:
+def _owner(error: Column, owners: Owners, table: Table) -> Column | None:
     """The column that an error's name gives, or else the nearest one of values to its left."""
     before = table.columns[: table.columns.index(error)]
     nearest = next((c for c in reversed(before) if c.is_numeric and c not in owners), None)
     return owners[error] or nearest
 
 
-def _attach_errors(
-    roles: Roles, table: Table, options: Options, owners: dict[Column, Column | None]
-) -> None:
+def _attach_errors(roles: Roles, table: Table, options: Options, owners: Owners) -> None:
     y = roles.y
     roles.errors = [error for error in owners if _owner(error, owners, table) is y]
     unclaimed = [error for error in owners if owners[error] is None]

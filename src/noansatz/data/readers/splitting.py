@@ -12,7 +12,7 @@ from noansatz.data.readers.cells import is_number
 SPACE = " "
 """As a separator: any run of spaces and tabs."""
 
-_COMMENT = re.compile(r'\s*"?(?:#(?!N/A|[A-Z/0]+[!?])|%|!|//)[#%!/]*')
+COMMENT = re.compile(r'\s*"?(?:#(?!N/A|[A-Z/0]+[!?])|%|!|//)[#%!/]*')
 _REMARK = re.compile(r"\s(?:#(?!N/A|[A-Z/0]+[!?])|!|//)[^\"]*$")
 _LATEX = re.compile(r"\\\\.*|\\(?:hline|(?:top|mid|bottom)rule)")
 _WORD = re.compile(
@@ -52,32 +52,36 @@ def split(line: str, separator: str) -> list[str]:
 
 def find_separator(lines: Sequence[str]) -> str:
     """The separator that makes the most numbers and the fewest broken ones."""
-    body = [_REMARK.sub("", line) for line in lines if line.strip() and not _COMMENT.match(line)]
+    body = [_REMARK.sub("", line) for line in lines if line.strip() and not COMMENT.match(line)]
     sample = body[:: len(body) // 200 + 1]
     digits = [line for line in sample if re.search(r"\d", line)]
 
-    def score(separator: str) -> float:
+    numbers: Counter[str] = Counter()
+    broken: Counter[str] = Counter()
+    candidates = ("\t", ";", "|", "&", ",", SPACE)
+    for separator in candidates:
         rows = [split(line, separator) for line in digits]
-        cells = Counter(cell for row in rows if len(row) > 1 for cell in row)
-        return sum(
-            count if is_number(cell) else -count * bool(_STARTS_LIKE_NUMBER.match(cell)) / 2
-            for cell, count in cells.items()
-        )
-
-    scores = {separator: score(separator) for separator in ("\t", ";", "|", "&", ",", SPACE)}
-    # Commas inside numbers can make more cells than the true separator, but never as cleanly.
-    for separator in ("\t", ";", "|"):
+        for cell in (cell for row in rows if len(row) > 1 for cell in row):
+            if is_number(cell):
+                numbers[separator] += 1
+            elif _STARTS_LIKE_NUMBER.match(cell):
+                broken[separator] += 1
+    # Commas in numbers and years in remarks can make more numbers than the true separator does.
+    for separator in candidates[:3]:
         everywhere = sum(separator in line.strip() for line in digits) > len(digits) / 2
-        if everywhere and scores[separator] > 0 and scores[separator] >= scores[SPACE]:
+        if everywhere and numbers[separator] and broken[separator] <= broken[SPACE]:
             return separator
-    return max(scores, key=scores.__getitem__)
+    # Beside decimal points, commas that break no number are separators.
+    if numbers[","] and not broken[","] and any(re.search(r"\.\d", line) for line in digits):
+        return ","
+    return max(candidates, key=lambda separator: numbers[separator] - broken[separator] / 2)
 
 
 def rows_of(lines: Sequence[str], separator: str) -> list[Row]:
     """The rows of a text, without empty ones."""
     rows = []
     for number, line in enumerate(_joined_quotes(lines, separator), 1):
-        comment = _COMMENT.match(line)
+        comment = COMMENT.match(line)
         if comment:
             line = '"' * ('"' in comment[0]) + line[comment.end() :]
         elif re.search("[#!/]", line) and re.match(r"\s*[-+.\d]", line):
@@ -100,7 +104,7 @@ def _joined_quotes(lines: Sequence[str], separator: str) -> list[str]:
     joined = list(lines)
     opening = re.compile(rf'(?:^|{re.escape(separator)})"[^"]*$')
     for i, line in enumerate(joined):
-        if line.count('"') % 2 and opening.search(line) and not _COMMENT.match(line):
+        if line.count('"') % 2 and opening.search(line) and not COMMENT.match(line):
             end = next((j for j in range(i + 1, len(joined))[:20] if joined[j].count('"') % 2), i)
             joined[i : end + 1] = [" ".join(joined[i : end + 1]), *[""] * (end - i)]
     return joined

@@ -73,6 +73,11 @@ class Column:
         numbers = len(self.values) - len(self.texts) + len(self.doubts)
         return numbers > 0 and numbers >= len(self.texts) - len(self.doubts) - self.blank.sum()
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether every cell is blank."""
+        return self.cell(0).lower() in BLANKS and bool(self.blank.all())
+
     def cell(self, row: int) -> str:
         """One cell as text."""
         return self.texts.get(row, f"{self.values[row]:.15g}")

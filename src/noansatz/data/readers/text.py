@@ -1,14 +1,16 @@
 """Text tables."""
 
+import io
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from noansatz.data.arrays import Array
 from noansatz.data.readers import hepdata_csv
+from noansatz.data.readers.cells import Marks
 from noansatz.data.readers.files import File, decoded, reporting
 from noansatz.data.readers.layout import Block, find_blocks, table_of, tables_in
 from noansatz.data.readers.limits import require_size
@@ -20,13 +22,29 @@ _HEAD_BYTES = 2**16
 _NAMED_SEPARATORS = {"tab": "\t", "space": SPACE}
 
 
+class _Words(Mapping[int, str]):
+    """The cells of a long column of text, without the cost of a dictionary."""
+
+    def __init__(self, cells: Array) -> None:
+        self.cells = cells
+
+    def __getitem__(self, row: int) -> str:
+        return str(self.cells[row]).strip()
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(range(len(self.cells)))
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+
 def text_tables(file: File, options: Options) -> Catalogue:
     """The tables of a text file."""
     if file.path and (table := _long_plain_table(file.path, options)):
         return {"": lambda: table}
     text = decoded(file.content, options.encoding, file.where)
-    if hepdata_csv.is_hepdata(text):
-        return {"": partial(hepdata_csv.table_of, text, file.where)}
+    if hepdata_csv.is_hepdata(text) and (table := hepdata_csv.table_of(text, file.where)):
+        return {"": lambda: table}
     lines = text.split("\n")
     separator = _separator(lines, options)
     return tables_in(rows_of(lines, separator), separator, options.decimal, file.where)
@@ -57,17 +75,30 @@ def _long_plain_table(path: Path, options: Options) -> Table | None:
     if len(blocks) != 1 or len(blocks[0].rows) < 100 or hepdata_csv.is_hepdata(text):
         return None
     model = table_of(blocks[0], separator, None, where)
+    marks = Marks.of((cell for row in blocks[0].rows for cell in row.cells), None)
     try:
-        columns = _all_rows(path, blocks[0], model, separator)
+        source: Path | io.StringIO = path
+        if marks == Marks(frozenset(",")) and separator != ",":
+            source = _with_decimal_points(path, blocks[0].rows[0].line)
+        columns = _all_rows(source, blocks[0], model, separator)
     except ValueError:
         return None
     return Table(where, columns, _line_finder(path, blocks[0].rows[0].line))
 
 
-def _all_rows(path: Path, head: Block, model: Table, separator: str) -> list[Column]:
+def _with_decimal_points(path: Path, first_line: int) -> io.StringIO:
+    text = path.read_text(encoding="utf-8-sig")
+    if "." in text.split("\n", first_line - 1)[-1]:
+        raise ValueError("points among decimal commas may group thousands")
+    return io.StringIO(text.replace(",", "."))
+
+
+def _all_rows(
+    source: Path | io.StringIO, head: Block, model: Table, separator: str
+) -> list[Column]:
     types = [(str(i), float if c.is_numeric else object) for i, c in enumerate(model.columns)]
     rows = np.loadtxt(
-        path,
+        source,
         dtype=types,
         delimiter=None if separator == SPACE else separator,
         quotechar='"',
@@ -77,7 +108,7 @@ def _all_rows(path: Path, head: Block, model: Table, separator: str) -> list[Col
     return [
         Column(c.name, np.ascontiguousarray(rows[key]), c.unit)
         if c.is_numeric
-        else Column(c.name, np.full(len(rows), np.nan), c.unit, dict(enumerate(rows[key])))
+        else Column(c.name, np.full(len(rows), np.nan), c.unit, _Words(rows[key]))
         for (key, _), c in zip(types, model.columns, strict=True)
     ]
 

@@ -1,0 +1,200 @@
+import gzip
+import io
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from noansatz.data.readers.read import read
+
+BODY = "0.5,1.25,0.05\n1.5,-2.5,0.25\n2,40,2\n"
+CLEAN = "x,y,error\n" + BODY
+SPACED = BODY.replace(",", " ")
+FORMS = {
+    "clean": CLEAN,
+    "no header": BODY,
+    "tabs": CLEAN.replace(",", "\t"),
+    "aligning tabs": "x\ty\terror\n0.5\t\t1.25\t0.05\n1.5\t-2.5\t\t0.25\n2\t40\t2\n",
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "trailing commas": CLEAN.replace("\n", ",\n"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas and spaces": SPACED.replace(".", ","),
+    "quoted decimal commas": 'x,y,error\n"0,5","1,25","0,05"\n"1,5","-2,5","0,25"\n2,40,2\n',
+    "Excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "Windows": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "Windows-1252": "t [µs];U\n0,5;1,25 ± 0,05\n1,5;-2,5 ± 0,25\n2;40 ± 2\n".encode("cp1252"),
+    "minus sign": CLEAN.replace("-", "−"),
+    "title and footer": "Run 7 of 2024,,\n,,\n" + CLEAN + ",,\nSource: our lab,,\n",
+    "title of three words": "Kubon et al\n" + SPACED,
+    "comments": "# from the log\n% x y dy\n0.5 1.25 0.05 # first\n\n1.5 -2.5 0.25\n! ok\n2 40 2",
+    "units row": "Q2,G,err\nGeV^2,1,1\n" + BODY,
+    "repeated header": CLEAN.replace("2,40", "x,y,error\n2,40"),
+    "other order": "error,y,x\n0.05,1.25,0.5\n0.25,-2.5,1.5\n2,40,2\n",
+    "index": ",x,y,error\n0,0.5,1.25,0.05\n1,1.5,-2.5,0.25\n2,2,40,2\n",
+    "remarks": "0.5 1.25 0.05 Kubon et al. 2002\n1.5 -2.5 0.25\n2 40 2 Rock\n",
+    "header of two lines": '"time\n(s)",U,U_err\n' + BODY,
+    "Fortran": "5.0D-01 1.25D+00 5.d-2\n1.5D0 -.25D+1 2.5E-01\n2. 4.0D1 2.\n",
+    "brackets": "0.5 1.25(5)\n1.5 -2.50(25)\n2 4.0(2)e1\n",
+    "plus-minus": "0.5 1.25 ± 0.05\n1.5 -2.5 +/- 0.25\n2 (4.0±0.2)e1\n",
+    "percent cells": "x,y,error\n0.5,1.25,4%\n1.5,-2.5,10 %\n2,40,2\n",
+    "percent column": "x,y,error (%)\n0.5,1.25,4\n1.5,-2.5,10\n2,40,5\n",
+    "relative column": "x,y,rel_err\n0.5,1.25,.04\n1.5,-2.5,.1\n2,40,.05\n",
+    "Markdown": "| x | y | dy |\n|---|---|---|\n|0.5|1.25|0.05|\n|1.5|-2.5|0.25|\n|2|40|2|\n",
+    "LaTeX": "$x$ & $y$ \\\\\n\\hline\n0.5 & $1.25 \\pm 0.05$ \\\\\n1.5 & $-2.5\\pm0.25$ \\\\\n"
+    "2 & $40^{+2}_{-2}$ \\\\\n\\hline\n",
+}
+HEADERS = """x,y,dy x,y,sigma x,y,yerr X,Y,EY x,y,σ x,y,Δy q2,value,error t,U,u_U E,sigma,dsigma
+E,sigma,error z,H,sigma_H T,R,uncertainty t,v,std mass,rate,rateError z,mu,mu_err x,y,stat
+x,y,syst x,f(x),err x,y,s T,Cp,dCp"""
+
+
+def assert_is_clean(data):
+    assert_allclose(
+        [data.x, data.y, data.error], [[0.5, 1.5, 2], [1.25, -2.5, 40], [0.05, 0.25, 2]]
+    )
+    assert not data.systematics
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_ordinary_form_gives_the_same_data(saved, form):
+    assert_is_clean(read(saved(FORMS[form])))
+
+
+@pytest.mark.parametrize("header", HEADERS.split())
+def test_usual_names(saved, header):
+    assert_is_clean(read(saved(f"{header}\n{BODY}")))
+
+
+def test_compressed_and_open_files(saved):
+    assert_is_clean(read(saved(gzip.compress(CLEAN.encode()), "table.csv.gz")))
+    assert_is_clean(read(io.StringIO(CLEAN)))
+
+
+def test_name_labels_and_notes(saved):
+    data = read(saved("Q2 (GeV^2),G,dG,run\n1,2,0.1,7\n2,3,0.1,9\n", "gmn.csv"))
+    assert (data.name, data.x_label, data.y_label) == ("gmn", "Q2 [GeV^2]", "G")
+    assert data.notes == ("Columns: x = Q2; y = G; error = dG. Not used: run.",)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("", {}, "is empty"),
+        ("x,y,error\n", {}, "no rows of numbers"),
+        ("# c\nx,y,error\n1,2,.1\n\n2,3,-.1\n", {}, "line 5: error is -0.1; an error cannot be"),
+        ("x,y,error\n1,2,.1\n2,3,0\n", {}, "line 3: the error is zero"),
+        ("x,y,error\n1,2,.1\n2,3,\n3,4,.1\n", {}, "line 3: error is missing"),
+        ("x,y,error\n1,2,\n2,3,\n", {}, "line 2: error is missing"),
+        ("x,y,error\n1,nan,.1\n2,3,.1\n", {}, "line 2: y is 'nan'"),
+        ("x,y,error\n1,2,.1\n2,3.O,.1\n3,4,.1\n", {}, "line 3: y is '3.O', not a number"),
+        ("l.0,2,.1\n2,3,.1\n3,4,.1\n", {}, "line 1: column 1 is 'l.0'"),
+        ("1 2(1)\n2 3\n3 4(1)\n", {}, "line 2: the error is missing"),
+        ("1 2 .1\n2 .1\n3 4 .1\n", {}, "line 2: '2 .1' has numbers in 2 columns"),
+        ("x,y,error\n1,2,.1\n2,3,5,.1\n3,4,.1\n", {}, "line 3"),
+        ("x,y,error\n0,5,1,2,0,1\n1,5,2,2,0,1\n", {}, "decimal commas"),
+        ("1;1,234\n2;2,345\n", {}, "may be 1.234 or 1234"),
+        ("1 2 3 4\n2 3 4 5\n", {}, "--error"),
+        ("t,U,I\n1,2,3\n2,3,4\n", {}, "y could be any of U, I"),
+        ("x,y,z\n1,2,3\n2,3,4\n", {}, "whether z is the error"),
+        ("x,y,err,syst\n1,2,.1,.2\n2,3,.1,.2\n", {}, "how the errors err, syst combine"),
+        ("x y\n1 2\n2 3\nt u\n1 4\n2 5\n", {}, "has 2 tables"),
+        (CLEAN, {"y": "eror"}, "Did you mean 'error'"),
+        (CLEAN, {"x": 0}, "Positions count from 1"),
+        (CLEAN, {"eror": 3}, "Did you mean 'error'"),
+        (CLEAN, {"rows": "2-9"}, "from 1 to 3"),
+        (CLEAN, {"y": 2, "error": 2}, "used twice"),
+        (b"\x00\x01\xff\x00", {}, "is not text"),
+    ],
+)
+def test_refusals(saved, refusal, text, options, message):
+    assert message in refusal(saved(text), **options)
+
+
+def test_a_missing_file(tmp_path, refusal):
+    assert "gone.csv: there is no such file" in refusal(tmp_path / "gone.csv")
+
+
+def test_options_settle_marks_and_encodings(saved):
+    path = saved("1;1,234\n2;2,345\n")
+    assert_allclose(read(path, decimal=",").y, [1.234, 2.345])
+    assert_allclose(read(path, decimal=".").y, [1234, 2345])
+    assert_allclose(read(saved("1;1.234,5\n2;2.345\n")).y, [1234.5, 2345])
+    assert read(saved("время,ток\n1,2\n".encode("cp1251")), encoding="cp1251").y_label == "ток"
+
+
+def test_dropped_rows_are_noted(saved):
+    data = read(saved("x,y,error\n1,2,.1\n2,-,-\n3,4,\n4,5,.1\n"), drop_missing=True)
+    assert_array_equal(data.x, [1, 4])
+    assert data.notes == ("Left out for a missing value: line 3, line 4.",)
+
+
+def test_named_errors_and_their_correlation(saved):
+    path = saved("x,y,stat,syst,lumi err\n1,10,3,4,1\n2,20,3,4,2\n")
+    data = read(path)
+    assert_allclose(data.covariance, [[26, 18], [18, 29]])
+    assert_allclose([*data.normalisations.values()], [[0.1, 0.1]])
+    assert "syst (each fully correlated" in data.notes[-1]
+    assert_allclose(read(path, independent="sys*").point_error, 5)
+    assert_allclose(read(path, error="stat,syst").covariance, 25 * np.eye(2))
+    assert list(read(path, shared="syst").systematics) == ["syst"]
+    other = read(saved("x,y,stat,syst\n1,11,3,4\n2,21,3,4\n"))
+    assert not data.systematics.keys() & other.systematics.keys()
+
+
+@pytest.mark.parametrize("total", ["error", "total error"])
+def test_a_total_is_not_added_to_its_parts(saved, total):
+    assert_allclose(read(saved(f"x,y,stat,syst,{total}\n1,9,3,4,5\n2,8,3,4,5\n")).error, 5)
+
+
+def test_asymmetric_errors(saved):
+    named = read(saved("x,y,err+,err-\n1,1,.3,.1\n2,2,.4,.2\n"))
+    chosen = read(saved("1 1 .3 -.1\n2 2 .4 -.2\n"), error_plus=3, error_minus=4)
+    inline = read(saved("x,y\n1,1 +0.3 -0.1\n2,2 +0.4 -0.2\n"))
+    for data in (named, chosen, inline):
+        assert_allclose(data.sides, [[0.3, 0.4], [0.1, 0.2]])
+
+
+def test_bins_counts_and_errors_of_x(saved):
+    counted = read(saved("E_low,E_high,counts\n0,2,6\n2,3,0\n"), exposure=3)
+    assert (counted.x_label, counted.counts.tolist(), counted.y.tolist()) == ("E", [6, 0], [1, 0])
+    assert_array_equal(read(saved("0 2 6\n2 3 0\n"), bins=[1, 2], counts=3).counts, [6, 0])
+    summed = read(saved("E,y,dy\n0-2,6,2\n2-3,5,1\n"), divide_by_width=True)
+    assert_array_equal([*summed.bins.T, summed.y, summed.error], [[0, 2], [2, 3], [3, 5], [1, 1]])
+    for header, row in [("x,dx,y,dy", "1,.2,3,.4"), ("t,U,t_err,U_err", "1,3,.2,.4")]:
+        data = read(saved(f"{header}\n{row}\n"))
+        assert_array_equal([data.x, data.x_error, data.y, data.error], [[1], [0.2], [3], [0.4]])
+
+
+def test_several_x_and_groups(saved):
+    path = saved("a,b,y,err,set,norm\n1,2,3,1,p,.1\n2,3,4,1,q,.2\n3,4,5,1,p,.1\n")
+    data = read(path, x=["a", "b"], normalisation="norm", group="set")
+    assert_array_equal(data.x, [[1, 2], [2, 3], [3, 4]])
+    assert_allclose([*data.normalisations.values()], [[0.1, 0, 0.1], [0, 0.2, 0]])
+    assert_allclose([*read(path, x="a", normalisation="2%").normalisations.values()], 0.02)
+
+
+def test_monte_carlo_samples(tmp_path, refusal):
+    samples = np.random.default_rng(0).normal(size=(9, 4))
+    np.savetxt(path := tmp_path / "samples.txt", samples)
+    data = read(path, monte_carlo=True, rows="2-")
+    assert_allclose([data.x, data.y], [[1, 2, 3], samples.mean(axis=0)[1:]])
+    assert_allclose(data.covariance, np.cov(samples.T)[1:, 1:] / 9)
+    assert "at most 3 points" in refusal(samples.T, monte_carlo=True)
+
+
+@pytest.mark.parametrize(
+    ("separator", "mark", "last"),
+    [(",", ".", "0.5"), (" ", ".", "0.5"), (";", ",", "0.5"), (",", ".", "5D-1")],
+)
+def test_long_tables(saved, refusal, separator, mark, last):
+    def table(error):
+        rows = [f"{i} {i}.25 0.5 ref" for i in range(9999)] + ["", "#", f"7 7.25 {error} ref"]
+        text = "\n".join(["x y error source", *rows])
+        return saved(text.replace(" ", separator).replace(".", mark))
+
+    data = read(table(last))
+    assert len(data) == 10_000
+    assert_array_equal([data.y - data.x, data.error / 2], 0.25)
+    assert "line 10003: error is -1" in refusal(table("-1"))
