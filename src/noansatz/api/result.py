@@ -1,29 +1,57 @@
 """The result of a fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
 from numpy.typing import ArrayLike
 
+from noansatz.api.curve import FittedCurve
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.methods.base import Method
 from noansatz.model.expressions import Expression
 from noansatz.model.unknowns import Function, Parameter
+from noansatz.output.files import FilePath, write_text
+from noansatz.output.markup import summary_html
+from noansatz.output.origin import Origin, present_origin
+from noansatz.output.saving.archive import write_parts
+from noansatz.output.summary import summarise, verdict_text
 from noansatz.results.budget import error_budget
 from noansatz.results.curve import Curve
 from noansatz.results.estimate import Estimate
+from noansatz.results.joint import as_gvars
 from noansatz.results.propagation import propagate
 from noansatz.results.solution import Solution
 from noansatz.results.verdict import Verdict, judge
 
 
-class Fit(Curve):
+class Fit(FittedCurve):
     """Fitted functions and parameters. A fit of one function is itself that `Curve`."""
 
-    def __init__(self, solution: Solution, method: Method, seed: int) -> None:
+    def __init__(
+        self, solution: Solution, method: Method, seed: int, origin: Origin | None = None
+    ) -> None:
         self.solution, self.method, self.seed = solution, method, seed
+        self.origin = origin or present_origin()
         self._distribution = solution.distribution
+
+    def __repr__(self) -> str:
+        return verdict_text(self.verdict)
+
+    def _repr_html_(self) -> str:
+        return summary_html(summarise(self.verdict))
+
+    @property
+    def _fit(self) -> "Fit":
+        return self
+
+    @property
+    def _shown(self) -> dict[str, Curve]:
+        return {function.name: self[function] for function in self.functions}
+
+    @property
+    def _is_function(self) -> bool:
+        return True
 
     @cached_property
     def expression(self) -> Expression:
@@ -76,6 +104,37 @@ class Fit(Curve):
         from noansatz.api.reweighting import reweight
 
         return reweight(self, data, **options)
+
+    def to_gvar(self, x: ArrayLike) -> Any:
+        """The values at x as correlated gvars; by name if there are several functions."""
+        if len(self.functions) < 2:
+            return super().to_gvar(x)
+        curves = self._shown
+        return dict(zip(curves, as_gvars([one.at(x) for one in curves.values()]), strict=True))
+
+    def save(self, path: FilePath) -> None:
+        """Write one file with the result, the data, the options, the seed and the versions."""
+        whole = {"solution": self.solution, "method": self.method, "seed": self.seed}
+        # These repeat parts of the solution, so that evaluating it need not read the data.
+        curves = {"distribution": self.distribution, "functions": self.functions}
+        ranges = {"support": self.verdict.support}
+        write_parts(path, {**whole, "origin": self.origin._asdict(), **curves, **ranges})
+
+    def report(
+        self,
+        path: FilePath,
+        *,
+        title: str | None = None,
+        results: Mapping[str, Estimate] | None = None,
+    ) -> None:
+        """Write one HTML file that works offline. `results` are further estimates to list."""
+        from noansatz.output.report import Report
+
+        settings = {"method": self.method, "seed": self.seed}
+        report = Report(
+            self._shown, self.solution, self.verdict, self.origin, settings, results or {}
+        )
+        write_text(path, report.page(title))
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -14,7 +14,7 @@ from noansatz.data.errors import InputError
 from noansatz.version import __version__
 
 # Each of these modules has `register`, and imports what is slow only when its command runs.
-_COMMANDS = ("reading",)
+_COMMANDS = ("fit", "reading", "evaluate", "export", "run", "nucleon")
 
 
 class _Parser(argparse.ArgumentParser):

@@ -28,6 +28,21 @@ def point(text: str) -> tuple[float, ...]:
         raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
 
 
+def add_points_argument(parser: argparse.ArgumentParser, required: bool) -> None:
+    meaning = "the points; write 1,2 for an x with two columns"
+    parser.add_argument(
+        "--at", type=point, nargs="+", action="extend", required=required, metavar="X", help=meaning
+    )
+
+
+def points_for(curve: Any, given: list[tuple[float, ...]]) -> Any:
+    """The (n, columns) points of `--at`."""
+    if {len(one) for one in given} != {curve.columns}:
+        example = " ".join(",".join(digit * curve.columns) for digit in "12")
+        raise InputError(f"x has {curve.columns} column(s) here: write --at {example}")
+    return curve.points(given)[0]
+
+
 def _fixed_value(text: str) -> tuple[tuple[float, ...], float]:
     where, _, value = text.partition("=")
     try:
@@ -115,11 +130,14 @@ def _function_options(arguments: argparse.Namespace) -> dict[str, Any]:
     options = _given(arguments, "positive", "domain", "x_scale", "y_scale", "x_floor")
     for name, text in _given(arguments, "factor", "baseline").items():
         options[name] = parse_formula(text, {})
-    if arguments.fix:
-        options["fix"] = dict(arguments.fix)
-        if len(options["fix"]) < len(set(arguments.fix)):
-            raise InputError("--fix gives two values at one x")
-    return options
+    return options | ({"fix": fixed_values(arguments.fix)} if arguments.fix else {})
+
+
+def fixed_values(pairs: list[tuple[tuple[float, ...], float]]) -> dict[Any, float]:
+    """A function's `fix`, from (x, value) pairs."""
+    if len(dict(pairs)) < len(set(pairs)):
+        raise InputError("two different values are fixed at one x")
+    return dict(pairs)
 
 
 def _method(arguments: argparse.Namespace) -> Any:

@@ -70,6 +70,10 @@ class Curve:
         estimate = self.distribution.estimate(self.expression, points)
         return Estimate(estimate.members, estimate.measure, shape)
 
+    def to_gvar(self, x: ArrayLike) -> Any:
+        """The values at x as correlated gvars; see `Estimate.to_gvar`."""
+        return self.at(x).to_gvar()
+
     def derivative(self, order: int = 1) -> "Curve":
         """The exact derivative by x."""
         return self._sibling(self.expression.derivative(order))
@@ -78,7 +82,7 @@ class Curve:
         """The integral from a to b."""
         edges = panel_edges(a, b)
         ends = self.at(np.mean(edges))
-        for core in self._cores:
+        for core in self.cores:
             core.function.require_inside(edges)
         total = np.zeros(len(ends.members))
         low, high = edges[:-1], edges[1:]
@@ -102,23 +106,25 @@ class Curve:
         return propagate(quantity, [self])
 
     @property
-    def _cores(self) -> list[Core]:
+    def cores(self) -> list[Core]:
+        """The parts of the expression that networks give as curves."""
         return [node for node in self.expression.nodes if isinstance(node, Core) and node.is_curve]
 
     @cached_property
-    def _columns(self) -> int:
+    def columns(self) -> int:
+        """The number of columns of x."""
         known = self.distribution.cores
-        names = [core.function.name for core in self._cores]
+        names = [core.function.name for core in self.cores]
         return max((known[name].columns for name in names if name in known), default=1)
 
     def points(self, x: ArrayLike) -> tuple[Array, tuple[int, ...]]:
         """x as (n, columns), and the shape of the values that belong to it."""
         given = finite(x, "x")
-        if self._columns == 1:
+        if self.columns == 1:
             return given.reshape(-1, 1), given.shape
-        if given.shape[-1:] != (self._columns,):
-            raise InputError(f"x needs {self._columns} columns here, but has shape {given.shape}")
-        return given.reshape(-1, self._columns), given.shape[:-1]
+        if given.shape[-1:] != (self.columns,):
+            raise InputError(f"x needs {self.columns} columns here, but has shape {given.shape}")
+        return given.reshape(-1, self.columns), given.shape[:-1]
 
     def _panel_integrals(self, low: Array, high: Array) -> Array:
         nodes, weights = panel_rule(low, high)
@@ -131,7 +137,7 @@ class Curve:
         points, shape = self.points(x)
 
         def summarise(chosen: Array, with_scale: bool = True) -> tuple[Array, Array]:
-            chosen = chosen.reshape(-1, self._columns)
+            chosen = chosen.reshape(-1, self.columns)
             values, scales = [], [np.empty(0)]
             for start in range(0, max(len(chosen), 1), _POINTS_AT_ONCE):
                 part = self.distribution.estimate(self.expression, chosen[start:][:_POINTS_AT_ONCE])
@@ -140,6 +146,6 @@ class Curve:
                 scales += [part.std * (1 if smooth else 100)] if with_scale else []
             return np.hstack(values), np.concatenate(scales)
 
-        many = len(points) >= MANY_POINTS and self._columns == 1
+        many = len(points) >= MANY_POINTS and self.columns == 1
         values = interpolated(summarise, points[:, 0]) if many else summarise(points, False)[0]
         return [shaped(row, shape) for row in values]

@@ -7,6 +7,7 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
+from noansatz.results.joint import as_gvars
 from noansatz.results.measures import ONE_SIGMA, Measure, standard_deviation
 from noansatz.results.rounding import with_error
 
@@ -60,6 +61,14 @@ class Estimate:
         """The ends of the central interval that holds `level` of the probability."""
         low, high = self.measure.interval(self.members, probability(level))
         return shaped(low, self.shape), shaped(high, self.shape)
+
+    def to_gvar(self, *others: "Estimate") -> Any:
+        """Correlated gvars. With other estimates of the same fit, a tuple, correlated too.
+
+        Gvars from separate calls are independent of each other.
+        """
+        converted = as_gvars([self, *others])
+        return tuple(converted) if others else converted[0]
 
     def __repr__(self) -> str:
         if not self.shape:

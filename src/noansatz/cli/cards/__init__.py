@@ -1,0 +1,1 @@
+"""Run cards: a fit described in TOML."""

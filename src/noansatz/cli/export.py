@@ -1,0 +1,59 @@
+"""The command `export`."""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+from noansatz.cli import options
+from noansatz.data.errors import InputError, unknown_name
+from noansatz.output.files import protect_inputs
+
+_FIGURES = (".pdf", ".png", ".svg")
+
+
+def register(subparsers: Any) -> None:
+    summary = "write a saved fit as code, a table, a figure or a report"
+    parser = options.add_command(subparsers, "export", summary, run)
+    add = parser.add_argument
+    add("fit", metavar="FIT", help="a saved fit, such as results/result.fit")
+    add("out", metavar="OUT", help="ends in .h .hpp .f90 .py .csv .json .tex .pdf .png .svg .html")
+    add("--name", metavar="N", help="of the function in code; by default that of OUT")
+    add("--function", metavar="NAME", help="one function; by default all")
+    add("--range", type=float, nargs=2, metavar=("LOW", "HIGH"), help="of x")
+    options.add_points_argument(parser, required=False)
+    add("--formula", action="store_true", help="for LaTeX, a formula in place of a table")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from noansatz.api.loading import load
+    from noansatz.output.exports.exporting import SUFFIXES
+
+    suffix = Path(arguments.out).suffix.lower()
+    if suffix not in (known := (*SUFFIXES, *_FIGURES, ".html")):
+        raise unknown_name("kind of export", suffix, known)
+    protect_inputs([arguments.fit], [arguments.out])
+    fit = curve = load(arguments.fit)
+    functions = {function.name: fit[function] for function in fit.functions}
+    if arguments.function is not None:
+        if arguments.function not in functions:
+            raise unknown_name("function", arguments.function, functions)
+        curve = functions[arguments.function]
+    if suffix == ".html":
+        _refuse(arguments, "name", "at", "formula", "function", "range")
+        fit.report(arguments.out)
+    elif suffix in _FIGURES:
+        _refuse(arguments, "name", "at", "formula")
+        curve.plot(arguments.out, x_range=arguments.range)
+    else:
+        first = functions.get(arguments.function) or next(iter(functions.values()), fit)
+        x = None if arguments.at is None else options.points_for(first, arguments.at)
+        choices = {"x": x, "x_range": arguments.range, "formula": arguments.formula}
+        curve.export(arguments.out, arguments.name, **choices)
+    if arguments.json:
+        print(json.dumps({"file": arguments.out, "bytes": Path(arguments.out).stat().st_size}))
+
+
+def _refuse(arguments: argparse.Namespace, *names: str) -> None:
+    for name in filter(vars(arguments).get, names):
+        raise InputError(f"--{name} does not apply to {arguments.out}")

@@ -1,0 +1,58 @@
+"""What `fit` and `run` print, and the folder that they fill."""
+
+import argparse
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from noansatz.output.files import FilePath, make_folder, protect_inputs
+
+if TYPE_CHECKING:
+    from noansatz.api.result import Fit
+    from noansatz.results.estimate import Estimate
+
+_FILES = _SAVED, _TABLE, _PLOT, _REPORT = "result.fit", "curve.csv", "plot.pdf", "report.html"
+
+
+def add_out_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="DIR", help=f"write {', '.join(_FILES)} there")
+
+
+def prepare_folder(arguments: argparse.Namespace, inputs: Iterable[FilePath]) -> None:
+    """Make the folder of `--out` before the work, so that a bad one costs nothing."""
+    if arguments.out is not None:
+        protect_inputs(inputs, [Path(arguments.out, name) for name in _FILES])
+        make_folder(arguments.out)
+
+
+def present(
+    fit: "Fit",
+    arguments: argparse.Namespace,
+    results: Mapping[str, "Estimate"],
+    card: str | None = None,
+) -> None:
+    """Print the verdict, and write the files of `--out`."""
+    from noansatz.output.summary import as_data, estimates_table, table_text
+
+    fit.origin = fit.origin._replace(command=arguments.command_line, card=card)
+    written = [] if arguments.out is None else _write(fit, Path(arguments.out), results)
+    if arguments.json:
+        print(json.dumps(as_data(fit.verdict) | as_data({"results": results, "files": written})))
+        return
+    print(fit)
+    if results:
+        print(f"\n{table_text(estimates_table('result', results))}")
+    if written:
+        print(f"\nWrote {', '.join(written)}")
+
+
+def _write(fit: "Fit", folder: Path, results: Mapping[str, "Estimate"]) -> list[str]:
+    fit.save(folder / _SAVED)
+    # Curves of several variables have no natural grid.
+    has_table = {fit[function].columns for function in fit.functions} == {1}
+    if has_table:
+        fit.export(folder / _TABLE)
+    fit.plot(folder / _PLOT)
+    fit.report(folder / _REPORT, results=results)
+    return [str(folder / name) for name in _FILES if has_table or name != _TABLE]

@@ -1,0 +1,40 @@
+"""The command `run`."""
+
+import argparse
+import json
+from typing import Any
+
+from noansatz.cli import options, presenting
+
+
+def register(subparsers: Any) -> None:
+    summary = "fit the data sets, functions and operators of a run card"
+    parser = options.add_command(subparsers, "run", summary, run)
+    parser.add_argument("card", metavar="CARD", help="a TOML file")
+    presenting.add_out_argument(parser)
+    parser.add_argument("--check", action="store_true", help="check the card, and stop")
+    options.add_running_arguments(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from noansatz.api.fitting import fit
+    from noansatz.cli.cards.building import read_card
+
+    card = read_card(arguments.card)
+    problem = card.problem
+    if arguments.check:
+        names = [function.name for function in problem.functions]
+        facts = {"points": problem.points, "sets": problem.names, "functions": names}
+        text = f"The card is in order: {problem.points} points in {', '.join(problem.names)}."
+        print(json.dumps(facts) if arguments.json else text)
+        return
+    presenting.prepare_folder(arguments, card.files)
+    described: dict[str, Any] = {
+        "constraints": problem.constraints,
+        "method": card.method,
+        "seed": card.seed,
+    }
+    with options.running_options(arguments) as running:
+        result = fit(problem.observations, **(described | running))
+    results = {name: result.predict(formula) for name, formula in card.results.items()}
+    presenting.present(result, arguments, results, card.text)

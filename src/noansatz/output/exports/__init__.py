@@ -1,0 +1,1 @@
+"""Fits for use elsewhere: as code, as tables and as LaTeX."""

@@ -1,0 +1,190 @@
+"""One HTML file about a fit, with no script and nothing to fetch."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from dataclasses import dataclass
+from html import escape
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from noansatz.model.unknowns import Function
+from noansatz.output.evidence_plots import plot_search
+from noansatz.output.extent import Extent, extent_of, spaced
+from noansatz.output.figures import rendered
+from noansatz.output.markup import summary_html, table_html
+from noansatz.output.origin import Origin
+from noansatz.output.plots.arrangement import arranged, panels_of
+from noansatz.output.plots.diagnostics import correlation_figure, pulls_figure, shifts_figure
+from noansatz.output.plots.panels import Look
+from noansatz.output.summary import Table, estimates_table, shifts_table, summarise
+from noansatz.results.budget import error_budget
+from noansatz.results.curve import Curve
+from noansatz.results.estimate import Estimate
+from noansatz.results.evidence_record import EvidenceRecord
+from noansatz.results.rounding import with_error
+from noansatz.results.solution import Solution
+from noansatz.results.verdict import Verdict
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_BUDGET_POINTS = 5
+_MOST_SOURCES = 10
+_MOST_CORRELATED = 4
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a report tells of.
+
+    Attributes:
+        settings: The arguments of `fit` that chose the method and the seed.
+        results: Further quantities to list, by name.
+    """
+
+    curves: Mapping[str, Curve]
+    solution: Solution
+    verdict: Verdict
+    origin: Origin
+    settings: Mapping[str, Any]
+    results: Mapping[str, Estimate]
+
+    def page(self, title: str | None) -> str:
+        names = [one.name for one in self.verdict.sets]
+        title = title or f"Fit of {', '.join(names) if len(names) < 4 else f'{len(names)} sets'}"
+        extents = {
+            name: extent_of(curve, self.solution.problem, self.verdict)
+            for name, curve in self.curves.items()
+            if curve.columns == 1
+        }
+        results = table_html(estimates_table("result", self.results)) if self.results else ""
+        sections = {
+            "Verdict": summary_html(summarise(self.verdict)) + results,
+            "Curves": self._curves(),
+            "Errors": "".join(self._budget(name, extent) for name, extent in extents.items()),
+            "Correlations": self._correlations(extents),
+            "Systematics": self._systematics(),
+            "Diagnostics": self._diagnostics(),
+            "Repeating": self._repeating(),
+        }
+        shown = {name: content for name, content in sections.items() if content}
+        links = "".join(f'<a href="#{name.lower()}">{name}</a>' for name in shown)
+        body = "\n".join(
+            f'<section id="{name.lower()}"><h2>{name}</h2>\n{content}</section>'
+            for name, content in shown.items()
+        )
+        return (
+            '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
+            '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+            f"<title>{escape(title)}</title>\n"
+            f"<style>\n{files(__package__).joinpath('report.css').read_text()}</style></head>\n"
+            f"<body><h1>{escape(title)}</h1><nav>{links}</nav>\n{body}\n</body></html>\n"
+        )
+
+    def _curves(self) -> str:
+        panels = panels_of(self.curves, self.solution, self.verdict, every_set=True)
+        hint = (
+            "Points are drawn as measured, with their total errors. A pull is the point minus "
+            "the prediction, after fitted shifts, over the point's own error."
+        )
+        figures = {
+            f"{number}. {panel.name}": arranged([panel], Look(), pulls=True)
+            for number, panel in enumerate(panels, 1)
+        }
+        return _figures(figures) + _hint(hint)
+
+    def _budget(self, name: str, extent: Extent) -> str:
+        ends = spaced(
+            *extent.widened(0, extent.is_logarithmic), 2 * _BUDGET_POINTS + 1, extent.is_logarithmic
+        )
+        x = np.unique(ends[1::2])
+        estimate = extent.curve.at(x)
+        budget = error_budget(self.solution, estimate)
+        shares = {
+            key: (part / np.maximum(estimate.std, 1e-300)) ** 2 for key, part in budget.items()
+        }
+        ranked = sorted(shares.items(), key=lambda item: -item[1].max())
+        if rest := ranked[_MOST_SOURCES:]:
+            ranked[_MOST_SOURCES:] = [(f"{len(rest)} others", sum(share for _, share in rest))]
+        rows = [
+            (name, *map(with_error, estimate.value, estimate.std)),
+            *((source, *(f"{part:.0%}" for part in share)) for source, share in ranked),
+        ]
+        table = Table(("at x =", *(f"{point:.12g}" for point in x)), rows)
+        return table_html(table) + _hint("The value, and each source's share of its variance.")
+
+    def _correlations(self, extents: dict[str, Extent]) -> str:
+        apart = len(extents) > _MOST_CORRELATED
+        groups = [{name: one} for name, one in extents.items()] if apart else [extents]
+        caption = "The correlation between the values of {} at any two x"
+        return _figures(
+            {
+                caption.format(", ".join(group)): correlation_figure(group)
+                for group in groups
+                if group
+            }
+        )
+
+    def _systematics(self) -> str:
+        shifts = list(self.verdict.shifts)
+        if not shifts:
+            return "<p>The data have no named systematics or normalisations.</p>"
+        caption = "Grey: one and two stated errors. A short bar means that the fit constrains it"
+        return _figures({caption: shifts_figure(shifts)}) + table_html(shifts_table(shifts))
+
+    def _diagnostics(self) -> str:
+        rows: list[tuple[str, ...]] = [
+            (key.replace("_", " "), f"{value:.5g}") for key, value in self.verdict.figures.items()
+        ]
+        caption = "Pulls are a little narrower than normal, since the fit follows the points"
+        table = table_html(Table((f"the {self.verdict.method} method", ""), rows)) if rows else ""
+        figures = {caption: pulls_figure(self.verdict)}
+        if isinstance(self.solution.diagnostics.record, EvidenceRecord):
+            figures["The search over sizes and starts"] = plot_search(self)
+        return _figures(figures) + table
+
+    def _repeating(self) -> str:
+        settings = "".join(f"    {key}={_spelt(value)},\n" for key, value in self.settings.items())
+        script = (
+            'import noansatz as na\n\nproblem = na.load("result.fit").solution.problem\n'
+            "fit = na.fit(\n    problem.observations,\n"
+            f"    constraints=problem.constraints,\n{settings})"
+        )
+        blocks = {
+            "The command:": self.origin.command,
+            "Its run card:": self.origin.card,
+            "The functions:": "\n".join(map(_declared, self.solution.problem.functions)),
+            "A saved fit holds its data and model, so this repeats it:": script,
+            "Made with:": ", ".join(map(" ".join, self.origin.versions.items())),
+        }
+        return "".join(f"<p>{k}</p><pre>{escape(text)}</pre>" for k, text in blocks.items() if text)
+
+
+def _spelt(value: Any) -> str:
+    return f"na.{value!r}" if hasattr(value, "solve") else repr(value)
+
+
+def _declared(function: Function) -> str:
+    plain = Function()
+    keys = ("positive", "domain", "x_scale", "y_scale", "x_floor")
+    options = {k: getattr(function, k) for k in keys if getattr(function, k) != getattr(plain, k)}
+    facts = [f"{key}={value!r}" for key, value in options.items()]
+    facts += [f"fixed to {value:g} at x = {x.squeeze()}" for x, value in function.fix]
+    facts += ["with a factor or a baseline"] * (len(function.whole.nodes) > 1)
+    return f"{function.name}: {', '.join(facts) or 'no options'}"
+
+
+def _hint(text: str) -> str:
+    return f'<p class="hint">{text}</p>'
+
+
+def _figures(figures: Mapping[str, Figure]) -> str:
+    images = (
+        f'<figure><img alt="{escape(caption)}" src="data:image/svg+xml;base64,'
+        f'{b64encode(rendered(figure, ".svg", dpi=150)).decode()}">'
+        f"<figcaption>{escape(caption)}</figcaption></figure>"
+        for caption, figure in figures.items()
+    )
+    return f'<div class="figures">{"".join(images)}</div>' if figures else ""

@@ -1,0 +1,86 @@
+"""The file of a fit."""
+
+import io
+import json
+import zlib
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.data.errors import InputError
+from noansatz.output.files import FilePath, replacing
+from noansatz.output.saving.graph import flatten, rebuild
+from noansatz.version import __version__
+
+FORMAT_VERSION = 1
+MOST_BYTES = 4 * 2**30
+MOST_INDEX_BYTES = 64 * 2**20
+
+_FORMAT = "noansatz fit"
+_INDEX = "fit.json"
+_DAMAGE = (
+    *(BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, ImportError),
+    *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
+)
+
+
+def write_parts(path: FilePath, parts: Mapping[str, Any]) -> None:
+    """Save named objects, wholly or not at all."""
+    roots, nodes, arrays = flatten(parts)
+    index = {"format": _FORMAT, "version": FORMAT_VERSION, "written_by": __version__}
+    with replacing(path) as stream, ZipFile(stream, "w") as archive:
+        # A bare ZipInfo carries no date, so the same fit gives the same bytes.
+        text = json.dumps(index | {"parts": roots, "nodes": nodes}, allow_nan=False)
+        archive.writestr(ZipInfo(_INDEX), text, ZIP_DEFLATED)
+        for number, array in enumerate(arrays):
+            content = io.BytesIO()
+            np.save(content, array, allow_pickle=False)
+            archive.writestr(ZipInfo(f"{number}.npy"), content.getvalue(), ZIP_DEFLATED, 1)
+        _require_within_limits(archive, path)
+
+
+def read_parts(path: FilePath, *names: str) -> list[Any]:
+    """Some of the objects that `write_parts` saved."""
+    try:
+        with ZipFile(path) as archive:
+            _require_within_limits(archive, path)
+            index = json.loads(archive.read(_INDEX))
+            if index["format"] != _FORMAT:
+                raise ValueError("it has another format")
+            if index["version"] > FORMAT_VERSION:
+                raise InputError(
+                    f"{path} was written by noansatz {index.get('written_by')!r:.20} in format "
+                    f"{index['version']}; noansatz {__version__} reads up to format "
+                    f"{FORMAT_VERSION}. Upgrade noansatz"
+                )
+            roots = [index["parts"][name] for name in names]
+            return rebuild(roots, index["nodes"], partial(_array, archive))
+    except InputError:
+        raise
+    except OSError as problem:
+        raise InputError(f"cannot read {path}: {problem.strerror or problem}") from None
+    except _DAMAGE as problem:
+        raise InputError(
+            f"{path} is damaged, or is not a saved fit ({problem!s:.120}). "
+            "Such a file comes from fit.save(...) or noansatz fit --out"
+        ) from None
+
+
+def _require_within_limits(archive: ZipFile, path: FilePath) -> None:
+    size = sum(member.file_size for member in archive.infolist())
+    if size > MOST_BYTES or archive.getinfo(_INDEX).file_size > MOST_INDEX_BYTES:
+        raise InputError(
+            f"{path} expands to {size / 2**20:,.0f} MiB. A saved fit may hold "
+            f"{MOST_BYTES // 2**20:,} MiB, and its index {MOST_INDEX_BYTES // 2**20} MiB"
+        )
+
+
+def _array(archive: ZipFile, number: int) -> Array:
+    content = io.BytesIO(archive.read(f"{number}.npy"))
+    array = np.lib.format.read_array(content, allow_pickle=False)
+    array.flags.writeable = False
+    return array
