@@ -125,7 +125,6 @@ def test_histograms_and_root_files(tmp_path, refusal):
     counted = hist.Hist.new.Var([0, 1, 3, 4], label="mass").Double().fill([0.5, 2, 2])
     weighted = hist.Hist.new.Var([0, 1, 3, 4]).Weight().fill([0.5, 2, 2], weight=[2, 3, 4])
     frame = pytest.importorskip("pandas").DataFrame(COLUMNS)
-    frame = frame.rename(columns={"error": "y_errors"}).assign(x_errors=0.0)
     with uproot.recreate(path := tmp_path / "a.root") as file:
         file["counted"], file["sub/weighted"] = counted, weighted
         file["graph"] = uproot.as_TGraph(frame)
@@ -134,7 +133,7 @@ def test_histograms_and_root_files(tmp_path, refusal):
         assert data.x_label == "mass"
     for data in (read(weighted), read(path, table="sub/weighted")):
         assert_allclose([data.y, data.error], [[2, 7], [2, 5]])
-    assert_is_columns(read(path, table="graph"))
+    assert_array_equal(read(path, table="graph").y, COLUMNS["y"])
     assert "has 3 tables" in refusal(path)
 
 
@@ -159,3 +158,22 @@ def test_limits_on_nesting(saved, refusal):
     lines = [f"a{i + 1}: &a{i + 1} [{f'*a{i}, ' * 9}]" for i in range(12)]
     for text in ("\n".join(["a0: &a0 [1]", *lines]), "&a [*a]"):
         assert "behind aliases" in refusal(saved(text, "a.yaml"))
+
+
+def test_graphs_with_errors():
+    uproot = pytest.importorskip("uproot")
+    frame = pytest.importorskip("pandas").DataFrame(COLUMNS)
+    assert_is_columns(read(uproot.as_TGraph(frame.assign(y_errors=frame.error, x_errors=0.0))))
+    bars = {"x_errors_low": 0.25, "x_errors_high": 0.5, "y_errors_low": 1.0, "y_errors_high": 2.0}
+    graph = uproot.as_TGraph(frame.assign(**bars))
+    assert_allclose(read(graph).sides, [[2, 2], [1, 1]])
+    assert_allclose(read(graph, bins="from,to").bins, [[0.75, 1.5], [1.75, 2.5]])
+    assert_allclose(read(graph, x_error="bar").x_error, 0.375)
+
+
+def test_profiles_and_two_axes():
+    hist = pytest.importorskip("hist")
+    profile = hist.Hist.new.Reg(2, 0, 2).Mean().fill([0.5, 0.5, 1.5], sample=[1, 3, 7])
+    assert_allclose([read(profile).y, read(profile).error], [[2], [1]])
+    plane = read(hist.Hist.new.Reg(2, 0, 2).Reg(2, 0, 4).Double().fill([0.5], [3]))
+    assert_array_equal(plane.x[plane.counts == 1], [[0.5, 3]])

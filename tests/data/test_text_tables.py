@@ -90,6 +90,7 @@ def test_name_labels_and_notes(saved):
         ("x,y,error\n1,nan,.1\n2,3,.1\n", {}, "line 2: y is 'nan'"),
         ("x,y,error\n1,2,.1\n2,3.O,.1\n3,4,.1\n", {}, "line 3: y is '3.O', not a number"),
         ("l.0,2,.1\n2,3,.1\n3,4,.1\n", {}, "line 1: column 1 is 'l.0'"),
+        ("x,y,error\n1,2,.1\n2,3,.1\nx3,abc,.1\n", {}, "line 4: x is 'x3'"),
         ("1 2(1)\n2 3\n3 4(1)\n", {}, "line 2: the error is missing"),
         ("1 2 .1\n2 .1\n3 4 .1\n", {}, "line 2: '2 .1' has numbers in 2 columns"),
         ("x,y,error\n1,2,.1\n2,3,5,.1\n3,4,.1\n", {}, "line 3"),
@@ -146,6 +147,11 @@ def test_named_errors_and_their_correlation(saved):
 @pytest.mark.parametrize("total", ["error", "total error"])
 def test_a_total_is_not_added_to_its_parts(saved, total):
     assert_allclose(read(saved(f"x,y,stat,syst,{total}\n1,9,3,4,5\n2,8,3,4,5\n")).error, 5)
+
+
+def test_a_total_systematic_gives_way_to_its_sources(saved):
+    data = read(saved("x,y,stat,sys1,sys2,total sys\n1,2,12,3,4,5\n2,2,12,3,4,5\n"))
+    assert_allclose([data.error, *data.common_shifts], [[13, 13], [3, 3], [4, 4]])
 
 
 def test_asymmetric_errors(saved):

@@ -95,7 +95,7 @@ def _refuse_short_header(row: Row, columns: int, separator: str, where: str) -> 
         return
     remedy = {
         ",": "If the numbers have decimal commas, save the table with semicolons or tabs",
-        SPACE: "Put quotes around names with spaces",
+        SPACE: "Give each column one name, in quotes if it has spaces",
     }.get(separator, "Give each column one name")
     raise InputError(
         f"{where}, line {row.line}: the header has {len(cells)} names, but the rows have "

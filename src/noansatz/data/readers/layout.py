@@ -41,7 +41,10 @@ def find_blocks(rows: Sequence[Row]) -> list[Block]:
     between: list[Row] = []
     for row in rows:
         numbers, words = (0, 0) if row.is_comment else _count(row, numeric)
-        is_data = numbers > 0 and (not words or (numbers >= words and len(row.cells) == width))
+        # A row with misprints still counts, so that it is refused and not passed over.
+        continues = bool(blocks) and blocks[-1].is_sound and not between
+        is_misprinted = len(row.cells) == width and (numbers >= words or continues)
+        is_data = numbers > 0 and (not words or is_misprinted)
         if not is_data or (between and words and _is_units_row(row)):
             between.append(row)
             continue

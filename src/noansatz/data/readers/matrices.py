@@ -33,10 +33,12 @@ def is_matrix(table: Table) -> bool:
     """Whether a HEPData table is a matrix, not measurements."""
     keys = [column for column in table.columns if column.role == "x"]
     values = [column for column in table.columns if column.role == "y"]
-    if len(keys) != 2 or any(column.errors for column in values):
+    if not table.is_hepdata or len(keys) != 2 or not values:
+        return False
+    if any(column.errors for column in values):
         return False
     is_called_so = re.search(r"(?i)correlation|covariance", values[0].name + table.description)
-    return bool(is_called_so) or (table.is_hepdata and keys[0].name == keys[1].name)
+    return bool(is_called_so) or keys[0].name == keys[1].name
 
 
 def matrix_for(table: Table, points: Points, start: int | None) -> Array:

@@ -32,7 +32,10 @@ X_NAMES = _vocabulary("x xvalue xval xdata")
 COUNT_NAMES = _vocabulary("count counts events entries nevents")
 INDEX_NAMES = _vocabulary("index idx id i n no nr num row point bin unnamed0")
 
-_JOINED = re.compile(r"(?<=[a-z])(?=Err|Unc|Stat|Sys|Low|High)|(?<=[a-z])(?=err(?:or)?\b)")
+_JOINED = re.compile(
+    r"(?<=[a-z])(?=Err|Unc|Stat|Sys|Low|High|err(?:or)?\b)"
+    r"|(?i:(?<=sys|err|unc)|(?<=syst|stat)|(?<=error))(?=\d)"
+)
 _UNIT_IN_NAME = re.compile(r"(.+?)(?:\s*\[([^\[\]]*)\]|\s+\(([^()]*)\))")
 _UNIT = re.compile(
     r"[\[(].*[\])]|.*%.*|[-1]|(?:(?:[afpnµμumckMGT]?(?:eV|b|m|s|g|V|A|K|Hz|T|Pa|W|J|N|sr|rad|pc|Ω)"
@@ -118,7 +121,9 @@ def meaning_of(name: str, unit: str = "") -> Meaning:
         subject=subject,
         subject_if_error=doubtful,
         kind=_kind(found | {subject.removeprefix("d")}),
-        side=bool(found & _UPPER) - bool(found & _LOWER),
+        side={"+": 1, "-": -1}.get(
+            "".join(words[-1:]), bool(found & _UPPER) - bool(found & _LOWER)
+        ),
         stem=" ".join(word for word in words if word not in sides),
         percent=bool(with_unit & _PERCENT),
         relative=bool(with_unit & _RELATIVE),

@@ -19,6 +19,7 @@ from noansatz.data.readers.splitting import SPACE, find_separator, rows_of
 from noansatz.data.readers.table import Catalogue, Column, Table
 
 _HEAD_BYTES = 2**16
+_HEAD_LINES = 200
 _NAMED_SEPARATORS = {"tab": "\t", "space": SPACE}
 
 
@@ -69,14 +70,14 @@ def _long_plain_table(path: Path, options: Options) -> Table | None:
     if len(head) <= _HEAD_BYTES or b"\0" in head or options.decimal or options.encoding:
         return None
     text = decoded(head[: head.rfind(b"\n") + 1], None, where)
-    lines = text.split("\n")
+    lines = text.split("\n")[:_HEAD_LINES]
     separator = _separator(lines, options)
-    blocks = find_blocks(rows_of(lines[:500], separator))
-    if len(blocks) != 1 or len(blocks[0].rows) < 100 or hepdata_csv.is_hepdata(text):
+    blocks = find_blocks(rows_of(lines, separator))
+    if len(blocks) != 1 or len(blocks[0].rows) < _HEAD_LINES / 4 or hepdata_csv.is_hepdata(text):
         return None
-    model = table_of(blocks[0], separator, None, where)
     marks = Marks.of((cell for row in blocks[0].rows for cell in row.cells), None)
     try:
+        model = table_of(blocks[0], separator, None, where)
         source: Path | io.StringIO = path
         if marks == Marks(frozenset(",")) and separator != ",":
             source = _with_decimal_points(path, blocks[0].rows[0].line)
@@ -106,7 +107,7 @@ def _all_rows(
         encoding="utf-8-sig",
     )
     return [
-        Column(c.name, np.ascontiguousarray(rows[key]), c.unit)
+        Column(c.name, rows[key], c.unit)
         if c.is_numeric
         else Column(c.name, np.full(len(rows), np.nan), c.unit, _Words(rows[key]))
         for (key, _), c in zip(types, model.columns, strict=True)
