@@ -91,6 +91,7 @@ def test_name_labels_and_notes(saved):
         ("x,y,error\n1,2,.1\n2,3.O,.1\n3,4,.1\n", {}, "line 3: y is '3.O', not a number"),
         ("l.0,2,.1\n2,3,.1\n3,4,.1\n", {}, "line 1: column 1 is 'l.0'"),
         ("x,y,error\n1,2,.1\n2,3,.1\nx3,abc,.1\n", {}, "line 4: x is 'x3'"),
+        ("error,R,T\n.1,2,3\n.1,3,4\n", {}, "y is not certain"),
         ("1 2(1)\n2 3\n3 4(1)\n", {}, "line 2: the error is missing"),
         ("1 2 .1\n2 .1\n3 4 .1\n", {}, "line 2: '2 .1' has numbers in 2 columns"),
         ("x,y,error\n1,2,.1\n2,3,5,.1\n3,4,.1\n", {}, "line 3"),

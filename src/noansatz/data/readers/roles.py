@@ -279,6 +279,9 @@ def _attach_errors(roles: Roles, table: Table, options: Options, owners: Owners)
         if not roles.errors and len(left) == 1:
             roles.errors = unclaimed
     elif not roles.errors and all(_owner(e, owners, table) in (None, *roles.x) for e in unclaimed):
+        if unclaimed and not (options.y or options.error or y.errors or any(map(_is_x, roles.x))):
+            problem = f"{unclaimed[0].name} does not follow {y.name}, so y is not certain"
+            raise table.ambiguous(problem, _CHOOSE)
         roles.errors = unclaimed
     if len(roles.x) == 1 and options.x_error is None:
         own = [
