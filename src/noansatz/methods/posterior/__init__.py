@@ -17,7 +17,7 @@ class Posterior:
     Args:
         samples: The number of networks that the result keeps.
         effective_samples: Chains run until their samples are worth this many independent ones,
-            or half of `samples` if that is fewer.
+            or half of `samples` if that is fewer. If that takes long, a quarter will do.
         chains: The number of independent chains.
         patience: A factor on the number of steps after which chains that still disagree stop.
     """
@@ -25,7 +25,7 @@ class Posterior:
     name: ClassVar[str] = "posterior"
     samples: int = 2000
     effective_samples: int = 400
-    chains: int = 4
+    chains: int = 8
     patience: float = 1.0
 
     def __post_init__(self) -> None:

@@ -11,9 +11,12 @@ from noansatz.methods.posterior.convergence import Convergence, convergence
 from noansatz.methods.posterior.warm_up import WarmUp
 from noansatz.networks.posterior.arrays import Record
 
-AGREEMENT = 1.05
+AGREEMENT = 1.1
+_CLOSE_AGREEMENT = 1.05
 _PROBES = 16
-_FIRST_STEPS = 16_000
+_FIRST_STEPS = 12_000
+_USUAL_STEPS = 100_000
+_MOST_STEPS = 800_000
 
 
 class Sampled(NamedTuple):
@@ -23,7 +26,7 @@ class Sampled(NamedTuple):
     steps: int
 
 
-def sample(chains: Chains, warm: WarmUp, samples: int, wanted: float, most_steps: float) -> Sampled:
+def sample(chains: Chains, warm: WarmUp, samples: int, wanted: float, patience: float) -> Sampled:
     """`samples` from each chain, over runs that double in length until they are good enough."""
     probes, schedule = _probes(warm), warm.schedule
     blocks = max(round(_FIRST_STEPS / (samples * schedule.steps)), 1)
@@ -38,12 +41,17 @@ def sample(chains: Chains, warm: WarmUp, samples: int, wanted: float, most_steps
         if kept:
             records = [_joined(old, new) for old, new in zip(kept, records, strict=True)]
         state = convergence(np.array([record.values for record in records]))
-        converged = state.r_hat < AGREEMENT and state.usual >= wanted and state.least >= wanted / 3
-        if converged or steps * 1.5 > most_steps:
+        good = _is_enough(state, _CLOSE_AGREEMENT, wanted)
+        converged = _is_enough(state, AGREEMENT, wanted / 4)
+        if good or 1.5 * steps > patience * (_USUAL_STEPS if converged else _MOST_STEPS):
             return Sampled(records, state, converged, steps)
         # Samples from before a restart would keep the straggler's weight.
         kept = [] if chains.replace_stragglers(records) else records
         blocks *= 2
+
+
+def _is_enough(state: Convergence, r_hat: float, samples: float) -> bool:
+    return state.r_hat < r_hat and state.usual >= samples and state.least >= samples / 3
 
 
 def _probes(warm: WarmUp) -> Array:

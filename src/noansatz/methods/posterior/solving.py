@@ -23,7 +23,6 @@ from noansatz.results.measures import Samples
 from noansatz.results.networks import Networks
 from noansatz.results.solution import Solution
 
-_MOST_STEPS = 600_000
 _MOST_UNITS = 60
 PRIOR = Prior()
 
@@ -39,7 +38,7 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     _require_constraints(warm, warm.run(chains, breadth))
     each = -(-options.samples // options.chains)
     wanted = min(options.effective_samples, options.samples / 2)
-    sampled = sample(chains, warm, each, wanted, _MOST_STEPS * options.patience * breadth)
+    sampled = sample(chains, warm, each, wanted, options.patience * breadth)
 
     record = merged(sampled.records)
     cores = {
@@ -60,7 +59,7 @@ def networks(record: Record, function: int, axes: Array, ladder: Array) -> Netwo
     hidden = own & (record.units[:, at.KIND] >= 0)
     units = record.units[hidden]
     fields = at.AXIS_FIELDS * np.arange(len(axes))
-    is_wave = units[:, at.KIND] == shapes.WAVE
+    is_wave = units[:, at.KIND] >= shapes.RINGING
     return Networks(
         axes=axes[..., : at.SCALE_CHANCE].copy(),
         warps=ladder[:, : at.LOG_RUNG_CHANCE].copy(),
@@ -72,7 +71,7 @@ def networks(record: Record, function: int, axes: Array, ladder: Array) -> Netwo
         frequencies=np.where(is_wave, units[:, at.FREQUENCY] / units[:, at.SLOPE], 0),
         phases=np.where(is_wave, units[:, at.PHASE], 0),
         scales=units[:, fields + at.SCALE].astype(np.int8),
-        centres=units[:, fields + at.CENTRE],
+        centres=units[:, fields + at.PLACE],
         slopes=units[:, fields + at.SLOPE] * units[:, fields + at.SIGN],
     )
 

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from noansatz.data.arrays import Array
 
 # A row of a table of units. It goes on with one group of `AXIS_FIELDS` for each column of x.
-FUNCTION, KIND, JITTER, GAIN, FREQUENCY, PHASE, WEIGHT, SCALE, CENTRE, LOG_SLOPE, SIGN, SLOPE = (
-    range(12)
-)
-AXIS_FIELDS = 5
+FUNCTION, KIND, JITTER, GAIN, FREQUENCY, PHASE, WEIGHT = range(7)
+# The last three follow from the others: the centre and the slope that the unit acts with, and the
+# distance between the data there.
+SCALE, CENTRE, LOG_SLOPE, SIGN, PLACE, SLOPE, SPACING = range(7, 14)
+AXIS_FIELDS = 7
 # A row of `Model.functions`.
 FIRST_SITE, SITES, COLUMNS, RUNGS, FIRST_RUN, LAST_RUN = range(6)
 # A row of `Model.runs`.
@@ -27,23 +28,25 @@ HALF_RANGE = 3**0.5
 class Prior(NamedTuple):
     """The prior over networks, for standardised x and y. docs/prior.md explains each number."""
 
-    kinds: tuple[float, ...] = (0.3, 0.22, 0.15, 0.1, 0.05, 0.08, 0.03, 0.05, 0.02)
-    one_more_unit: float = 0.8
-    independence: float = 4.0
-    centre: float = 1.5
-    usual_log_slope: float = 1.0
+    kinds: tuple[float, ...] = (0.2, 0.1, 0.15, 0.17, 0.13, 0.15, 0.05, 0.05)
+    one_more_unit: float = 0.9
+    thrift: float = 0.7
+    independence: float = 2.0
+    centre: float = 2.0
+    usual_log_slope: float = 0.7
     usual_log_slope_spread: float = 1.0
-    log_slope_spread: float = 0.7
+    log_slope_spread: float = 0.9
     unusual_slopes: float = 0.2
-    unusual_log_slope: float = 1.5
+    unusual_log_slope: float = 1.8
     unusual_log_slope_spread: float = 1.5
     log_variance: float = 0.0
-    log_variance_spread: float = 3.0
-    log_gain_spread: float = 1.0
-    broad_gain: float = 1.0
-    most_peak_variance: float = 4.0
-    steepness: float = 3.0
-    bias_variance: float = 4.0
+    log_variance_spread: float = 2.5
+    log_gain_spread: float = 2.0
+    broad_gain: float = 0.3
+    most_peak_variance: float = 12.0
+    most_jump: float = 1.5
+    steepness: float = 2.5
+    bias_variance: float = 16.0
     lowest_frequency: float = 1.5
     noise_level_spread: float = 2.0
     noise_roughness: float = 0.02

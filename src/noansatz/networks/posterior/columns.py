@@ -10,9 +10,7 @@ from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Factor, Model, Position
 
-_step, _gaussian, _lorentzian, _line, _wave, _knee, _onset, _skewed, _dispersive = map(
-    inlined, shapes.SHAPES
-)
+_step, _line, _knee, _gaussian, _lorentzian, _decay, _ringing, _wave = map(inlined, shapes.SHAPES)
 
 
 @inlined
@@ -29,12 +27,10 @@ def _shape(kind: int, u: Lanes, square: Lanes, angle: Lanes) -> Lanes:
         return _wave(u, square, angle)
     if kind == shapes.KNEE:
         return _knee(u, square, angle)
-    if kind == shapes.ONSET:
-        return _onset(u, square, angle)
-    if kind == shapes.SKEWED:
-        return _skewed(u, square, angle)
-    if kind == shapes.DISPERSIVE:
-        return _dispersive(u, square, angle)
+    if kind == shapes.DECAY:
+        return _decay(u, square, angle)
+    if kind == shapes.RINGING:
+        return _ringing(u, square, angle)
     return spread(1.0)
 
 
@@ -55,7 +51,7 @@ def _argument(model: Model, units: Array, slot: int, column: int, site: int) -> 
     field = column * at.AXIS_FIELDS
     x = load(model.coordinates, (column, int(units[slot, field + at.SCALE]), site))
     slope = units[slot, field + at.SIGN] * units[slot, field + at.SLOPE]
-    return slope * (x - units[slot, field + at.CENTRE])
+    return slope * (x - units[slot, field + at.PLACE])
 
 
 @inlined

@@ -146,5 +146,5 @@ def rebuild(
         if changed >= ROWS:
             fill_column(model, position, factor, slot)
             fill_gram(factor, slot, place)
-        score += append(factor, slot, weight_precision(prior, position, slot), place, place)
+        score += append(factor, slot, weight_precision(model, prior, position, slot), place, place)
     return score + stiff_score(model, factor, position.count[0], -1)

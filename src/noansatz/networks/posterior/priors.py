@@ -27,27 +27,38 @@ def log_normal(value: float, mean: float, spread: float) -> float:
 @inlined
 def is_peak(kind: float) -> bool:
     """Whether a unit of this kind can hide between two points."""
-    return kind in (shapes.GAUSSIAN, shapes.LORENTZIAN, shapes.WAVE) or kind >= shapes.SKEWED
+    return kind >= shapes.GAUSSIAN
 
 
 @inlined
-def weight_precision(prior: Prior, position: Position, slot: int) -> float:
+def log_odds_of_one_more(prior: Prior, units: int) -> float:
+    """ln P(units + 1) / P(units)."""
+    return math.log(prior.one_more_unit * (units + 1) / (units + 1 + prior.thrift))
+
+
+@inlined
+def weight_precision(model: Model, prior: Prior, position: Position, slot: int) -> float:
     """One over the prior variance of a unit's output weight."""
     units = position.units
     kind = units[slot, at.KIND]
     if kind < 0:
         return 1 / prior.bias_variance if kind == shapes.BIAS else 1.0
-    square = units[slot, at.SLOPE] ** 2
-    variance = position.settings[int(units[slot, at.FUNCTION]), at.WEIGHT_VARIANCE]
-    variance *= units[slot, at.GAIN]
-    if is_peak(kind):
-        variance = min(variance, prior.most_peak_variance)
-    elif kind in (shapes.LINE, shapes.KNEE):
-        variance /= prior.broad_gain + square
-    elif kind == shapes.ONSET:
-        variance /= math.sqrt(1 + square)
-    # A broad unit needs a large weight to bend the curve at all.
-    return square / (variance * (prior.broad_gain + square))
+    function, square = int(units[slot, at.FUNCTION]), units[slot, at.SLOPE] ** 2
+    variance = position.settings[function, at.WEIGHT_VARIANCE] * units[slot, at.GAIN]
+    if kind in (shapes.LINE, shapes.KNEE):
+        precision = square / variance
+    else:
+        variance = min(variance, prior.most_peak_variance) if is_peak(kind) else variance
+        # A broad unit needs a large weight to bend the curve at all.
+        precision = square / (variance * (prior.broad_gain + square))
+    rung = int(position.settings[function, at.RUNG])
+    if kind != shapes.LINE and model.warps[function, rung, at.WARP] in (shapes.SINH, shapes.EXPONENTIAL):
+        # On a logarithmic scale, one rare leap between two points would set the mean.
+        spacing = units[slot, at.SPACING]
+        change = square * spacing**2 if kind == shapes.KNEE else min(square * spacing**2 / 4, 1.0)
+        jump = max(prior.most_jump / model.warps[function, rung, at.SPREAD], 0.3 * spacing)
+        precision = max(precision, change / jump**2)
+    return precision
 
 
 @inlined
@@ -60,17 +71,21 @@ def slope_density(prior: Prior, log_slope: float, usual: float) -> float:
 
 
 @inlined
-def set_slope(model: Model, prior: Prior, units: Array, slot: int, column: int) -> None:
-    """The slope that a unit acts with: a peak is no narrower than the data there can see."""
+def settle(model: Model, prior: Prior, units: Array, slot: int, column: int) -> None:
+    """The centre and slope that a unit acts with; no peak is narrower than the data can see."""
     field = column * at.AXIS_FIELDS
     slope = math.exp(units[slot, field + at.LOG_SLOPE])
-    if is_peak(units[slot, at.KIND]):
-        cells = model.spacings.shape[3]
-        place = (units[slot, field + at.CENTRE] / at.HALF_RANGE + 1) * 0.5 * cells
-        function, scale = int(units[slot, at.FUNCTION]), int(units[slot, field + at.SCALE])
-        spacing = model.spacings[function, column, scale, int(min(max(place, 0), cells - 1))]
-        slope = min(slope, prior.steepness / spacing)
-    units[slot, field + at.SLOPE] = slope
+    kind, centre = units[slot, at.KIND], units[slot, field + at.CENTRE]
+    if kind in (shapes.DECAY, shapes.RINGING):
+        centre = units[slot, field + at.SIGN] * at.HALF_RANGE
+    elif kind == shapes.LINE:
+        centre = 0.0
+    units[slot, field + at.PLACE] = centre
+    cells = model.spacings.shape[3]
+    cell = int(min(max((centre / at.HALF_RANGE + 1) * 0.5 * cells, 0), cells - 1))
+    function, scale = int(units[slot, at.FUNCTION]), int(units[slot, field + at.SCALE])
+    units[slot, field + at.SPACING] = spacing = model.spacings[function, column, scale, cell]
+    units[slot, field + at.SLOPE] = min(slope, prior.steepness / spacing) if is_peak(kind) else slope
 
 
 @inlined
@@ -94,7 +109,7 @@ def draw_kind(
             kind += 1
             left -= prior.kinds[kind]
     units[slot, at.KIND] = kind
-    if kind == shapes.WAVE:
+    if kind >= shapes.RINGING:
         highest = model.highest_frequency[int(units[slot, at.FUNCTION])]
         share = random.random()
         units[slot, at.FREQUENCY] = highest * (prior.lowest_frequency / highest) ** share

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-STEP, GAUSSIAN, LORENTZIAN, LINE, WAVE, KNEE, ONSET, SKEWED, DISPERSIVE = range(9)
+STEP, LINE, KNEE, GAUSSIAN, LORENTZIAN, DECAY, RINGING, WAVE = range(8)
 BIAS, PARAMETER = -1, -2
 
 
@@ -37,19 +37,16 @@ def knee(u: Any, square: Any, angle: Any) -> Any:
     return 0.5 * (u + np.sqrt(4 + u * u))
 
 
-def onset(u: Any, square: Any, angle: Any) -> Any:
-    return np.sqrt(np.sqrt(1 + u * u)) / (1 + np.exp(-2 * u))
+def decay(u: Any, square: Any, angle: Any) -> Any:
+    """An exponential from the end of the data. It levels off beyond them."""
+    return 1 / np.sqrt(np.sqrt(np.exp(-4 * u) + 1e-3))
 
 
-def skewed(u: Any, square: Any, angle: Any) -> Any:
-    return 1.7 / (np.exp(-2 * u) + np.exp(0.5 * u))
+def ringing(u: Any, square: Any, angle: Any) -> Any:
+    return np.cos(angle) / np.sqrt(np.exp(-2 * u) + 0.03)
 
 
-def dispersive(u: Any, square: Any, angle: Any) -> Any:
-    return u / (1 + 0.5 * square)
-
-
-SHAPES = (step, gaussian, lorentzian, line, wave, knee, onset, skewed, dispersive)
+SHAPES = (step, line, knee, gaussian, lorentzian, decay, ringing, wave)
 
 
 # Warps turn a network's output u into the function, in units of the warp's knee.

@@ -24,8 +24,9 @@ from noansatz.networks.posterior.priors import (
     draw_scale,
     draw_unit,
     log_normal,
+    log_odds_of_one_more,
     normal,
-    set_slope,
+    settle,
     slope_density,
     weight_precision,
 )
@@ -116,15 +117,15 @@ def move_unit(
         others[k] = order[others[k]]
     if birth:
         places = count
-        current = stiff_score(model, factor, count, -1) - math.log(prior.one_more_unit)
+        current = stiff_score(model, factor, count, -1) - log_odds_of_one_more(prior, kin)
     else:
         places, kin = count - 1, kin - 1
         others[chosen] = others[kin]
         move_last(factor, place, count)
-        current = last_gain(factor, places, weight_precision(prior, position, order[places]))
+        current = last_gain(factor, places, weight_precision(model, prior, position, order[places]))
         current += stiff_score(model, factor, count, -1)
         if choice < _DEATH:
-            without = stiff_score(model, factor, places, -1) - math.log(prior.one_more_unit)
+            without = stiff_score(model, factor, places, -1) - log_odds_of_one_more(prior, kin)
             if accepted(without - current, random):
                 position.count[0] = places
             return
@@ -151,7 +152,7 @@ def move_unit(
             if scale == units[old, field + at.SCALE]:
                 continue
             log_ratio = _rescale(model, units, new, column, scale)
-        elif units[old, at.KIND] == shapes.WAVE and random.random() < 0.5:
+        elif units[old, at.KIND] >= shapes.RINGING and random.random() < 0.5:
             if not _retune(model, prior, units, new, math.exp(-5 * random.random()), random):
                 continue
         else:
@@ -160,19 +161,18 @@ def move_unit(
             shift = 1.5 * size * along / units[old, field + at.SLOPE]
             units[new, field + at.CENTRE] += shift
             units[new, field + at.LOG_SLOPE] += size * across
-            # A wave's crests stay where they are as its envelope moves.
-            units[new, at.PHASE] += (
-                shift * units[old, field + at.SIGN] * units[old, at.FREQUENCY] * (column == 0)
-            )
+            if column == 0 and units[old, at.KIND] == shapes.WAVE:
+                # The crests stay where they are as the envelope moves.
+                units[new, at.PHASE] += shift * units[old, at.SIGN] * units[old, at.FREQUENCY]
         if choice >= _RESHAPE:
             log_ratio += _place_prior(prior, units, old, new, field, usual)
         for k in range(columns):
-            set_slope(model, prior, units, new, k)
+            settle(model, prior, units, new, k)
 
         fill_outputs(model, units, factor.outputs, new)
         fill_column(model, position, factor, new)
         fill_gram(factor, new, places)
-        proposed = append(factor, new, weight_precision(prior, position, new), places, count)
+        proposed = append(factor, new, weight_precision(model, prior, position, new), places, count)
         proposed += stiff_score(model, factor, places, count)
         if size > 0 and proposed - current + log_ratio > -30:
             # The step back would be drawn with the new unit's sizes.

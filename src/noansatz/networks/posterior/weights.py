@@ -76,7 +76,7 @@ def _draw_weights(
         slot, product = factor.order[place], spread(0.0)
         for i in range(0, len(position.jitter), WIDTH):
             product += load(factor.columns, (slot, i)) * load(position.jitter, i)
-        own = math.sqrt(weight_precision(prior, position, slot)) * position.units[slot, at.JITTER]
+        own = math.sqrt(weight_precision(model, prior, position, slot)) * position.units[slot, at.JITTER]
         weights[place] = total(product) + own
     _solve(factor.lower, weights, count)
     for place in range(count):
@@ -198,10 +198,10 @@ def _eliminate(response: Array, solution: Array) -> float:
 
 
 @piece
-def _log_weight_prior(prior: Prior, position: Position, factor: Factor, weights: Array) -> float:
+def _log_weight_prior(model: Model, prior: Prior, position: Position, factor: Factor, weights: Array) -> float:
     result = 0.0
     for place in range(position.count[0]):
-        result -= 0.5 * weight_precision(prior, position, factor.order[place]) * weights[place] ** 2
+        result -= 0.5 * weight_precision(model, prior, position, factor.order[place]) * weights[place] ** 2
     return result
 
 
@@ -229,9 +229,9 @@ def draw_network(
     excess = 0.5 * total(squares)
     run(tape, draw.memory)
     if len(model.stiff_rows) and not _misses(model, tape, factor, draw) < _TOLERANCE:
-        excess -= _log_weight_prior(prior, position, factor, draw.weights)
+        excess -= _log_weight_prior(model, prior, position, factor, draw.weights)
         excess += _meet_stiff_rows(model, tape, position, factor, draw)
-        excess += _log_weight_prior(prior, position, factor, draw.weights)
+        excess += _log_weight_prior(model, prior, position, factor, draw.weights)
     for row in range(len(tape.results)):
         excess -= 0.5 * (factor.row_weights[row] * draw.memory[tape.results[row]]) ** 2
     return excess if excess < np.inf else -np.inf
