@@ -5,7 +5,7 @@ from pathlib import Path
 import noansatz as na
 from noansatz.nucleon.datasets import dataset
 
-fit = na.fit(dataset("gmn_2009"), fix={0: 1})
+fit = na.fit(dataset("gmn_2009").changed(name="measurements"), fix={0: 1})
 print(fit)
 
 print("\nG_Mn / (μ_n G_D)")

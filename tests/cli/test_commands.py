@@ -70,7 +70,7 @@ def test_eval_prints_a_table_and_tells_of_extrapolation(run, fit):
 
 def test_export_goes_by_suffix(run, tmp_path):
     assert json.loads(run("export a.fit a.h --name gmn --range 0 7 --json")[1])["file"] == "a.h"
-    assert "#define gmn_max (7.0)" in (tmp_path / "a.h").read_text()
+    assert "gmn_max = 7.0;" in (tmp_path / "a.h").read_text()
     assert run("export a.fit a.json --at 1 2")[0] == run("export a.fit a.svg --function f")[0] == 0
     assert json.loads((tmp_path / "a.json").read_text())["x"] == [1, 2]
     assert "<svg" in (tmp_path / "a.svg").read_text()

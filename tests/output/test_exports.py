@@ -146,7 +146,7 @@ def test_names_stay_text_in_spreadsheets_and_latex(joint_fit, tmp_path):
     assert rf"$1$ & ${value}$ \\" in lines
 
 
-@pytest.mark.parametrize(("which", "most"), [("fit", 0.3), ("gaussian_fit", 0.01)])
+@pytest.mark.parametrize(("which", "most"), [("fit", 0.15), ("gaussian_fit", 0.01)])
 def test_the_printed_formula_is_as_accurate_as_it_says(which, most, request, tmp_path):
     curve = request.getfixturevalue(which)
     curve.export(tmp_path / "a.tex", formula=True, x_range=(0.2, 5))
@@ -160,8 +160,9 @@ def test_the_printed_formula_is_as_accurate_as_it_says(which, most, request, tmp
     mean = np.exp(mean) if r"f(x) = \exp" in text else mean
     variance = np.exp(variance) if r"2(x) = \exp" in text else variance
     stated = [float(number) for number in re.findall(r"within \$([\d.]+)", text)]
-    assert abs((mean - curve(x)) / curve.std(x)).max() < stated[0] <= most
-    assert abs(np.sqrt(variance) / curve.std(x) - 1).max() < stated[1] <= most
+    width = np.ptp(curve.interval(x), axis=0) / 2
+    assert abs((mean - curve(x)) / width).max() < stated[0] <= most
+    assert abs(np.sqrt(variance) / width - 1).max() < stated[1] <= most
 
 
 def test_names_in_code_are_valid_and_distinct():

@@ -74,6 +74,15 @@ def test_curves_compose_on_the_users_axes(fit, gaussian_fit, joint_fit):
         joint_fit.plot(ax=axes)
 
 
+def test_the_users_scales_and_limits_are_kept_and_free_ones_follow(fit):
+    axes = Figure().add_subplot(xscale="log", xlim=(0.5, 2))
+    fit.plot(ax=axes)
+    assert (axes.get_xscale(), axes.get_xlim()) == ("log", (0.5, 2))
+    assert axes.get_ylim()[1] < 2
+    fit.predict(fit.functions[0] + 10).plot(ax=axes)
+    assert axes.get_ylim()[1] > 10
+
+
 def test_a_derivative_is_drawn_without_the_data(fit):
     (axes,) = fit.derivative().plot(x_range=(1, 4)).axes
     x, y = drawn(axes, "mean").get_data()

@@ -6,7 +6,7 @@ from html import escape, unescape
 import pytest
 
 import noansatz as na
-from noansatz.output.summary import as_data
+from noansatz.output.plain import as_data
 
 
 def test_a_good_fit_says_so(fit):

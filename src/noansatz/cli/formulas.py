@@ -34,9 +34,11 @@ class Operator:
     grid: Array | None = None
 
     def __call__(self, operand: Expression) -> Expression:
-        if operand.is_curve and self.grid is None:
+        if not operand.is_curve:
+            return self.matrix @ operand
+        if self.grid is None:
             raise InputError("an operator needs a grid in order to act on a curve")
-        return self.matrix @ (operand(self.grid) if operand.is_curve else operand)
+        return self.matrix @ operand(self.grid)
 
 
 def _known(value: Expression, what: str) -> Array:

@@ -33,17 +33,18 @@ def present(
     card: str | None = None,
 ) -> None:
     """Print the verdict, and write the files of `--out`."""
-    from noansatz.output.summary import as_data, estimates_table, table_text
+    from noansatz.output.plain import as_data
+    from noansatz.output.summary import estimates_table, table_text
 
     fit.origin = fit.origin._replace(command=arguments.command_line, card=card)
+    if not arguments.json:
+        print(fit)
+        if results:
+            print(f"\n{table_text(estimates_table('result', results))}")
     written = [] if arguments.out is None else _write(fit, Path(arguments.out), results)
     if arguments.json:
         print(json.dumps(as_data(fit.verdict) | as_data({"results": results, "files": written})))
-        return
-    print(fit)
-    if results:
-        print(f"\n{table_text(estimates_table('result', results))}")
-    if written:
+    elif written:
         print(f"\nWrote {', '.join(written)}")
 
 

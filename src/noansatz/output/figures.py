@@ -9,7 +9,7 @@ from matplotlib.cbook import is_math_text
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
 
-from noansatz.data.errors import unknown_name
+from noansatz.data.errors import InputError, unknown_name
 from noansatz.output.files import FilePath, replacing
 from noansatz.output.wording import printable
 
@@ -53,6 +53,8 @@ def as_label(text: object) -> str:
 
 def figure_format(path: FilePath) -> str:
     """The suffix of a figure's file, checked."""
+    if isinstance(path, Axes):
+        raise InputError("give axes by keyword: plot(ax=ax)")
     suffix = Path(path).suffix.lower()
     if suffix not in _METADATA:
         raise unknown_name("kind of figure", suffix, _METADATA)

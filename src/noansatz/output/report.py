@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from html import escape
 from importlib.resources import files
 from typing import Any
@@ -136,7 +136,8 @@ class Report:
 
     def _diagnostics(self) -> str:
         rows: list[tuple[str, ...]] = [
-            (key.replace("_", " "), f"{value:.5g}") for key, value in self.verdict.figures.items()
+            (key.replace("_", " "), f"{value:.0f}" if value % 1 == 0 else f"{value:.4g}")
+            for key, value in self.verdict.figures.items()
         ]
         caption = "Pulls are a little narrower than normal, since the fit follows the points"
         table = table_html(Table((f"the {self.verdict.method} method", ""), rows)) if rows else ""
@@ -163,7 +164,13 @@ class Report:
 
 
 def _spelt(value: Any) -> str:
-    return f"na.{value!r}" if hasattr(value, "solve") else repr(value)
+    """A seed, or a method with the options that are not its defaults."""
+    if not is_dataclass(value):
+        return repr(value)
+    options = {field.name: getattr(value, field.name) for field in fields(value)}
+    defaults = {field.name: field.default for field in fields(value)}
+    chosen = (f"{k}={v!r}" for k, v in options.items() if repr(v) != repr(defaults[k]))
+    return f"na.{type(value).__name__}({', '.join(chosen)})"
 
 
 def _declared(function: Function) -> str:

@@ -1,12 +1,9 @@
-"""The verdict, arranged for reading: as text, and as data for programs."""
+"""The verdict, arranged for reading, and as text."""
 
 import math
 import textwrap
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from noansatz.output.wording import counted, printable
 from noansatz.results.estimate import Estimate
@@ -158,18 +155,3 @@ def verdict_text(verdict: Verdict) -> str:
         paragraph(summary.notes, "- "),
     ]
     return "\n\n".join(filter(None, parts))
-
-
-def as_data(value: Any) -> Any:
-    """A verdict, or any result, as what strict JSON holds. What is not finite becomes None."""
-    if isinstance(value, Estimate):
-        return as_data({"value": value.value, "error": value.std})
-    if is_dataclass(value):
-        return {field.name: as_data(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, Mapping):
-        return {key: as_data(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return as_data(value.tolist())
-    if isinstance(value, list | tuple):
-        return [as_data(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

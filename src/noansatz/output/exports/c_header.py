@@ -30,8 +30,7 @@ static inline int ${name}_weights(const double *nodes, int n, double x, double *
 """)
 
 _CURVE = Template("""
-#define ${f}_min ($low)
-#define ${f}_max ($high)
+static const double ${f}_min = $low, ${f}_max = $high;
 
 static inline double ${f}(double x) {
   static const double nodes[$m] = {

@@ -108,12 +108,12 @@ def _formulas(extent: Extent, low: float, high: float) -> Iterator[_Formula]:
         else:
             x = (low + shift) * ((high + shift) / (low + shift)) ** ((t + 1) / 2) - shift
         estimate = extent.curve.at(np.clip(x, low, high))
+        # Unlike the standard deviation, this is not moved by a spike in one sample.
+        mean, width = estimate.value, np.ptp(estimate.interval(), axis=0) / 2
         # Where a constraint closes the band, no series could follow it to the last digit.
-        closes = len(extent.pinned) > 0
-        band = np.maximum(estimate.std, closes * np.median(estimate.std) / 10) + 1e-150
-        mean, variance = estimate.value, estimate.std**2
-        if np.isfinite(mean + variance).all():
-            yield _Formula(shift, _series(basis, mean, band), _series(basis, variance, 2 * band**2))
+        band = np.maximum(width, (len(extent.pinned) > 0) * np.median(width) / 10) + 1e-150
+        if np.isfinite(mean + width).all():
+            yield _Formula(shift, _series(basis, mean, band), _series(basis, width**2, 2 * band**2))
 
 
 def _series(basis: Array, values: Array, scale: Array) -> _Series:
@@ -148,7 +148,7 @@ def _written(name: str, formula: _Formula, low: float, high: float) -> str:
     rows = [[str(k), cell(formula.mean, k), cell(formula.variance, k)] for k in range(terms)]
     return "\n".join(
         [
-            f"The mean $f$ and the standard deviation $\\sigma$ of {_text(name)} are",
+            rf"The mean $f$ of {_text(name)}, and half the width $\sigma$ of its 68\% band, are",
             rf"\[ f(x) = {series(formula.mean, 'a')}, \qquad",
             rf"   \sigma^2(x) = {series(formula.variance, 'b')}, \]",
             rf"\[ t = 2\,\frac{{u(x) - u({a})}}{{u({b}) - u({a})}} - 1, \qquad u(x) = {scale}, \]",

@@ -10,7 +10,7 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
-from noansatz.output.summary import as_data
+from noansatz.output.plain import as_data
 from noansatz.output.wording import printable
 from noansatz.results.curve import Curve
 from noansatz.results.joint import joint_moments

@@ -22,7 +22,7 @@ _RESERVED_TEXT = """
     product protected public rand random range rank real register remainder return round scale
     scan shape short sign signal signed sin sinh size sizeof spacing spread sqrt static std struct
     sum switch system tan tanh template this throw time tiny transfer true trunc try typedef union
-    unsigned using virtual void volatile w while x xor y0 y1 yn
+    unsigned using virtual void volatile w weights while x xor y0 y1 yn
 """
 _RESERVED = {*_RESERVED_TEXT.split(), *map(str.lower, keyword.kwlist)}
 
@@ -97,7 +97,7 @@ def description(label: str, table: CurveTable, low: float, high: float) -> list[
     """What one exported function is, where it holds and how well."""
     return [
         f"is the curve {quoted(label)}, for x from {span(*table.nodes[[0, -1]])}.",
-        f"  Beyond x = {span(low, high)} it is an extrapolation.",
+        f"  Outside {span(low, high)} it is an extrapolation.",
         f"  Mean and error follow the fit within {table.miss:.1%} of the error.",
     ]
 

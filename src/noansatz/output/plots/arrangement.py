@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -79,4 +80,14 @@ def draw_on(axes: Axes, panels: list[Panel], look: Look) -> None:
     """Draw on the user's axes, which hold one panel."""
     if len(panels) > 1:
         raise InputError(f"ax= takes one curve: write fit[{panels[0].name!r}].plot(ax=ax)")
-    panels[0].draw(axes, look)
+    x_scale, y_scale = (
+        chosen or ("log" if axis.get_scale() == "log" else None)
+        for chosen, axis in ((look.x_scale, axes.xaxis), (look.y_scale, axes.yaxis))
+    )
+    before = [axes.get_xlim(), axes.get_ylim()]
+    free = [axes.get_autoscalex_on(), axes.get_autoscaley_on()]
+    panels[0].draw(axes, replace(look, x_scale=x_scale, y_scale=y_scale))
+    # Limits that the user set are kept, and the others go on following what is drawn later.
+    after = [axes.get_xlim(), axes.get_ylim()]
+    axes.set_xlim((after if free[0] else before)[0], auto=free[0])
+    axes.set_ylim((after if free[1] else before)[1], auto=free[1])

@@ -157,14 +157,14 @@ class CurvePanel(Panel):
         )
         estimate = extent.curve.at(x)
         mean, inside = estimate.value, (x >= extent.low) & (x <= extent.high)
-        if is_new or look.x_scale:
+        if scale != axes.get_xscale():
             axes.set_xscale(scale)
         if is_new:
             trusted = inside if inside.sum() > 1 and look.x_range is None else np.isfinite(mean)
             self._scale_y(axes, look, mean[trusted], np.array(estimate.interval(0.95))[:, trusted])
             ends = np.array([low, high])
             axes.set_xlim(*(ends if scale == "log" else ends + (high - low) * np.r_[-0.01, 0]))
-        elif look.y_scale:
+        elif look.y_scale not in (None, axes.get_yscale()):
             axes.set_yscale(look.y_scale)
         line = {"color": look.colour, "linewidth": 1.6}
         entries = axes.plot(x[inside], mean[inside], label=as_label(look.label or "mean"), **line)
