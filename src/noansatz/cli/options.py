@@ -87,7 +87,7 @@ def add_running_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("running").add_argument
     add("--workers", type=int, metavar="N", help="threads; by default one for each core")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster of this scheduler")
-    add("--checkpoint", metavar="PATH", help="keep finished work here, and resume from it")
+    add("--checkpoint", metavar="DIR", help="keep finished work there, and resume from it")
 
 
 @contextmanager

@@ -157,7 +157,7 @@ class Report:
             "The command:": self.origin.command,
             "Its run card:": self.origin.card,
             "The functions:": "\n".join(map(_declared, self.solution.problem.functions)),
-            "A saved fit holds its data and model, so this repeats it:": script,
+            "A saved fit holds its data and model, so this fits them again:": script,
             "Made with:": ", ".join(map(" ".join, self.origin.versions.items())),
         }
         return "".join(f"<p>{k}</p><pre>{escape(text)}</pre>" for k, text in blocks.items() if text)
