@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -149,3 +150,11 @@ def test_formulas_are_arithmetic():
 def test_a_formula_is_never_run_as_code(text):
     with pytest.raises(na.InputError):
         parse_formula(text, {})
+
+
+def test_the_example_card_finds_its_truth(capsys):
+    path = Path(__file__).parents[2] / "examples" / "smeared-peak" / "card.toml"
+    assert main(["run", str(path), "--json", "--workers", "1"]) == 0
+    results = json.loads(capsys.readouterr().out)["results"]
+    for name, truth in {"height": 2.236, "area": 5.321}.items():
+        assert abs(results[name]["value"] - truth) < 3 * results[name]["error"] < 0.25 * truth

@@ -13,8 +13,15 @@ from typing import Any, NoReturn
 from noansatz.data.errors import InputError
 from noansatz.version import __version__
 
-# Each of these modules has `register`, and imports what is slow only when its command runs.
-_COMMANDS = ("fit", "reading", "evaluate", "export", "run", "nucleon")
+# Each command's module has `register`, and imports what is slow only when the command runs.
+_COMMANDS = {
+    "fit": "fit",
+    "show": "reading",
+    "eval": "evaluate",
+    "export": "export",
+    "run": "run",
+    "nucleon": "nucleon",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -27,7 +34,8 @@ class _Parser(argparse.ArgumentParser):
         raise InputError(f"{message}; see {self.prog} --help")
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(command: str = "") -> argparse.ArgumentParser:
+    """The parser of one command; of them all if that is no command's name."""
     parser = _Parser(
         prog="noansatz",
         description="A curve with a trustworthy uncertainty from measurements, "
@@ -35,18 +43,18 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"noansatz {__version__}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in _COMMANDS:
+    for module in [_COMMANDS[command]] if command in _COMMANDS else _COMMANDS.values():
         import_module(f"noansatz.cli.{module}").register(subparsers)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 0, or 2 after bad input."""
-    words = list(sys.argv[1:] if argv is None else argv)
+    words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = build_parser().parse_args(words or ["--help"])
+        arguments = build_parser(words[0]).parse_args(words)
         arguments.command_line = shlex.join(["noansatz", *words])
         status = arguments.run(arguments)
         sys.stdout.flush()

@@ -108,10 +108,14 @@ def estimates_table(title: str, estimates: Mapping[str, Estimate]) -> Table:
     return Table((title, "value"), [(name, repr(one)) for name, one in estimates.items()])
 
 
+def shift_title(shift: Shift) -> str:
+    return f"{shift.kind} {shift.name.removeprefix(f'{shift.kind} ')}"
+
+
 def shifts_table(shifts: list[Shift]) -> Table:
     rows: list[tuple[str, ...]] = [
         (
-            f"{shift.kind} {shift.name}",
+            shift_title(shift),
             with_error(shift.value, shift.std),
             with_error(1 + shift.size * shift.value, abs(shift.size) * shift.std)
             if shift.size

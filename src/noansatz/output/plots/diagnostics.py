@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from noansatz.data.covariance import correlation_of
 from noansatz.output.extent import Extent
 from noansatz.output.figures import CURVE_COLOUR, as_label, new_figure, styled
+from noansatz.output.summary import shift_title
 from noansatz.results.joint import joint_moments
 from noansatz.results.verdict import Shift, Verdict
 
@@ -50,7 +51,7 @@ def shifts_figure(shifts: Sequence[Shift]) -> Figure:
         axes.axvspan(-reach, reach, color="0.5", alpha=0.12, linewidth=0)
     values, errors = [shift.value for shift in shown], [shift.std for shift in shown]
     axes.errorbar(values, rows, xerr=errors, fmt="o", color=CURVE_COLOUR, markersize=4)
-    axes.set_yticks(rows, [as_label(f"{s.kind} {s.name:.32}") for s in shown], fontsize="small")
+    axes.set_yticks(rows, [as_label(shift_title(s)[:45]) for s in shown], fontsize="small")
     axes.set(xlabel="fitted shift / its stated error", ylim=(len(shown) - 0.4, -0.6))
     return figure
 

@@ -15,12 +15,13 @@ from noansatz.output.plots.measured import MOST_BARS, Measured
 from noansatz.results.curve import Curve
 from noansatz.results.distribution import Distribution
 from noansatz.results.estimate import Estimate
-from noansatz.results.measures import ONE_SIGMA
+from noansatz.results.measures import ONE_SIGMA, Samples
 
 _BANDS = ((0.95, 0.16, "95% band"), (ONE_SIGMA, 0.3, "68% band"))
 _MARGIN = 0.05
 _CURVE_POINTS = 300
 _MOST_LEGEND_SETS = 12
+_MOST_POINTS_WITH_BANDS = 5000
 
 
 @dataclass(frozen=True)
@@ -122,12 +123,10 @@ class Panel:
             axes.set_ylim(*scale.inverted().transform(np.array(limits)))
 
 
-def _draw_bands(axes: Axes, x: Array, estimate: Estimate, look: Look, **style: Any) -> list[Any]:
+def _draw_bands(axes: Axes, x: Array, estimate: Estimate, look: Look) -> list[Any]:
     """The legend's entries. Bands of a labelled curve have none: it is one among others."""
     bands = [
-        axes.fill_between(
-            x, *estimate.interval(level), color=look.colour, alpha=alpha, linewidth=0, **style
-        )
+        axes.fill_between(x, *estimate.interval(level), color=look.colour, alpha=alpha, linewidth=0)
         for level, alpha, _ in _BANDS
     ]
     if look.label is not None:
@@ -206,19 +205,20 @@ class ValuesPanel(Panel):
 
     def draw(self, axes: Axes, look: Look) -> None:
         (one,) = self.sets
-        estimate = self.distribution.estimate(one.observation.values)
         order = np.argsort(one.x, kind="stable")
         x = one.x[order]
-        estimate = Estimate(estimate.members[:, order], estimate.measure, x.shape)
         axes.set_xscale("log" if one.has_axis and prefers_logarithm(x) else "linear")
-        self._scale_y(axes, look, estimate.value, np.array(estimate.interval(0.95)))
         # Without an order in x, or with one point, a line between the points would mean nothing.
         if not (one.has_axis and len(x) > 1):
-            x = (x[:, None] + [-0.5, 0.5]).ravel()
-            estimate = Estimate(np.repeat(estimate.members, 2, axis=1), estimate.measure, x.shape)
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            x, order = (x[:, None] + [-0.5, 0.5]).ravel(), order.repeat(2)
+            axes.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
+        whole = Estimate(one.verdict.prediction[None], Samples(), one.x.shape)
+        if with_bands := len(one.data) <= _MOST_POINTS_WITH_BANDS:
+            whole = self.distribution.estimate(one.observation.values)
+        estimate = Estimate(whole.members[:, order], whole.measure, x.shape)
+        self._scale_y(axes, look, estimate.value, np.array(estimate.interval(0.95)))
         entries = axes.plot(x, estimate.value, color=look.colour, linewidth=1.2, label="prediction")
-        entries += _draw_bands(axes, x, estimate, look, rasterized=len(x) > MOST_BARS)
+        entries += _draw_bands(axes, x, estimate, look) if with_bands else []
         self._finish(axes, look, entries, (one.data.x_label or "x") if one.has_axis else "row")
 
 
