@@ -333,4 +333,5 @@ def _normalisations(
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    short = [name if len(name) <= 24 else name[:23] + "…" for name in names[:3]]
+    return ", ".join(short) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

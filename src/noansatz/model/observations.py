@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -116,11 +115,16 @@ def point_errors(data: Data, added_variance: Array | None) -> Array:
     return np.hypot(data.point_error, added)
 
 
+def counts_per_y(data: Data) -> Array:
+    """What turns a density into expected counts."""
+    assert data.exposure is not None
+    return data.exposure * (1.0 if data.bins is None else np.diff(data.bins)[:, 0])
+
+
 def pulls(prediction: Expression, data: Data, added_variance: Array | None) -> Expression:
     """Prediction minus data, each point in units of its own error."""
     if data.counts is not None:
-        width: Any = 1.0 if data.bins is None else np.diff(data.bins)[:, 0]
-        return apply("deviance", prediction * (data.exposure * width), data.counts)
+        return apply("deviance", prediction * counts_per_y(data), data.counts)
     difference = prediction - data.y
     if data.sides is None:
         return difference / point_errors(data, added_variance)

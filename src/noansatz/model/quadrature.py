@@ -9,7 +9,7 @@ from noansatz.data.arrays import Array, finite
 from noansatz.data.errors import InputError
 
 _NODES_IN_PANEL = 8
-_PANELS = 16
+_PANELS = 32
 _NODES_OVER_BINS = 128
 
 

@@ -12,6 +12,8 @@ from noansatz.model.problem import Term
 
 _FALSE_ALARMS = 0.005
 _LEAST_FREEDOM = 0.1
+_NEIGHBOURS = 6
+_SUSPECT_LEVERAGE = 0.4
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Outlier:
 
 
 def outliers(
-    observation: Observation, prediction: Array, errors: Array, pulls: Array, leverage: Array
+    observation: Observation, errors: Array, pulls: Array, leverage: Array
 ) -> tuple[Outlier, ...]:
     """The points that a good data set of this size would show once in 200 times.
 
@@ -38,37 +40,37 @@ def outliers(
     """
     threshold = max(3.5, NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / len(pulls)))
     significance = pulls / np.sqrt(np.maximum(1 - leverage, _LEAST_FREEDOM))
-    spikes = _spike_heights(observation, prediction, errors, leverage)
-    followed = abs(spikes) > np.maximum(threshold, abs(significance))
-    significance = np.where(followed, spikes, significance)
+    followed = np.zeros(len(pulls), bool)
+    data = observation.data
+    if data.x is not None and data.x.ndim == 1 and len(data) > _NEIGHBOURS + 1:
+        order = np.argsort(data.x, kind="stable")
+        x, y, sorted_errors = data.x[order], data.y[order], errors[order]
+        for place in np.flatnonzero(leverage[order] > _SUSPECT_LEVERAGE):
+            height, index = _height_over_neighbours(x, y, sorted_errors, place), order[place]
+            if abs(height) > threshold + 0.5:
+                followed[index] = abs(pulls[index]) < 0.7 * abs(height)
+                significance[index] = height
     return tuple(
         Outlier(int(index) + 1, float(significance[index]), bool(followed[index]))
         for index in np.flatnonzero(abs(significance) > threshold)
     )
 
 
-def _spike_heights(
-    observation: Observation, prediction: Array, errors: Array, leverage: Array
-) -> Array:
-    """How far each point that the curve follows alone is from the curve at its neighbours."""
-    x, y = observation.data.x, observation.data.y
-    heights = np.zeros(len(y))
-    if x is None or x.ndim > 1 or len(y) < 8:
-        return heights
-    order = np.argsort(x, kind="stable")
-    place = np.argsort(order)
-    for index in np.flatnonzero(leverage > 0.5):
-        first = int(np.clip(place[index] - 2, 0, len(y) - 5))
-        near = order[first : first + 5]
-        near = near[near != index]
-        if np.median(leverage[near]) > 0.6 or np.ptp(x[near]) == 0:
-            continue
-        line = np.column_stack([np.ones(4), (x[near] - x[index]) / np.ptp(x[near])])
-        inverse = np.linalg.pinv(line)
-        bend = prediction[near] - line @ inverse @ prediction[near]
-        variance = errors[index] ** 2 + np.mean(leverage[near] * errors[near] ** 2) + bend @ bend
-        heights[index] = (y[index] - inverse[0] @ prediction[near]) / np.sqrt(variance)
-    return heights
+def _height_over_neighbours(x: Array, y: Array, errors: Array, place: int) -> float:
+    """In σ, over a parabola through the nearest points; zero if none describes them."""
+    first = int(np.clip(place - _NEIGHBOURS // 2, 0, len(x) - _NEIGHBOURS - 1))
+    near = np.setdiff1d(np.arange(first, first + _NEIGHBOURS + 1), place)
+    if len(np.unique(x[near])) < 4:
+        return 0.0
+    powers = np.vander((x[near] - x[place]) / np.ptp(x[near]), 4, increasing=True)
+    weights = errors[place] / errors[near]
+    design, target = powers * weights[:, None], (y[near] - y[place]) / errors[near]
+    parabola, cubic = np.linalg.pinv(design[:, :3]), np.linalg.pinv(design)
+    misfit = np.sum((target - design[:, :3] @ parabola @ target) ** 2) / (len(near) - 3)
+    # What a cubic would change stands for what a parabola cannot follow.
+    doubt = ((cubic[0] - parabola[0]) @ target) ** 2
+    variance = (1 + parabola[0] @ parabola[0]) * max(misfit, 1) + doubt
+    return float(-parabola[0] @ target / np.sqrt(variance)) if misfit < 4 else 0.0
 
 
 def offset_significance(term: Term, residuals: Array, sampled: Array) -> float:

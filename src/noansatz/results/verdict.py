@@ -7,7 +7,8 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.model.evaluation import at_state
-from noansatz.model.observations import point_errors
+from noansatz.model.observations import counts_per_y, point_errors
+from noansatz.model.operations import deviance
 from noansatz.model.support import supports
 from noansatz.results.anomalies import Outlier, offset_significance, outliers
 from noansatz.results.estimate import Estimate
@@ -24,7 +25,8 @@ class SetVerdict:
 
     Attributes:
         chi2: Of the mean, without the penalties of nuisances.
-        degrees_of_freedom: The points, less the effective parameters that they determine.
+        degrees_of_freedom: The χ² to expect: the points, less the effective parameters that they
+            determine. A bin with few counts adds less or more than one.
         probability: Of a higher χ²; None where the noise was inferred.
         offset: The significance, in σ, of the data's common shift from the fit.
         prediction: (n,) of the mean, with the fitted normalisations and systematics.
@@ -35,6 +37,7 @@ class SetVerdict:
     name: str
     points: int
     chi2: float
+    effective_parameters: float
     degrees_of_freedom: float
     probability: float | None
     offset: float
@@ -111,8 +114,8 @@ def judge(solution: Solution) -> Verdict:
     penalty = float(np.sum(state[len(state) - len(shifts) :] ** 2))
     chi2 = sum(one.chi2 for one in sets) + penalty
     # A nuisance is a datum too, and the fit uses up the part of it that stays uncertain.
-    freedom = sum(one.degrees_of_freedom for one in sets) + sum(1 - s.std**2 for s in shifts)
-    freedom = float(np.clip(freedom, 0, problem.points))
+    returned = sum(1 - shift.std**2 for shift in shifts)
+    freedom = max(sum(one.degrees_of_freedom for one in sets) + returned, 0.0)
     inferred = any(one.noise_inferred for one in sets)
     probability = None if inferred else _tail_probability(chi2, freedom)
 
@@ -135,7 +138,7 @@ def judge(solution: Solution) -> Verdict:
         points=problem.points,
         chi2=chi2,
         penalty=penalty,
-        effective_parameters=problem.points - freedom,
+        effective_parameters=max(sum(one.effective_parameters for one in sets) - returned, 0.0),
         degrees_of_freedom=freedom,
         probability=probability,
         sets=sets,
@@ -157,22 +160,34 @@ def _judge_set(solution: Solution, index: int, state: Array, samples: Array) -> 
     pulls, prediction = -at_state(term.pulls, state), at_state(term.prediction, state)
     errors = point_errors(data, problem.added_variance[index] if problem.added_variance else None)
     leverage = np.minimum(_variance(sampled), 1)
-    chi2, freedom = float(residuals @ residuals), float(len(data) - leverage.sum())
+    usual = len(data) if data.counts is None else _usual_deviance(prediction * counts_per_y(data))
+    chi2, freedom = float(residuals @ residuals), max(float(usual - leverage.sum()), 0.0)
     inferred = data.point_error is None
     own = leverage if term.pulls is term.residuals else _variance(at_state(term.pulls, samples))
     return SetVerdict(
         name=problem.names[index],
         points=len(data),
         chi2=chi2,
+        effective_parameters=float(leverage.sum()),
         degrees_of_freedom=freedom,
         probability=None if inferred else _tail_probability(chi2, freedom),
         offset=offset_significance(term, residuals, sampled),
         noise_inferred=inferred,
-        outliers=outliers(observation, prediction, errors, pulls, own),
+        outliers=outliers(observation, errors, pulls, own),
         prediction=prediction,
         errors=errors,
         pulls=pulls,
     )
+
+
+def _usual_deviance(expected: Array) -> float:
+    """The mean χ² of Poisson counts about these expectations."""
+    from scipy.special import factorial
+
+    counts, grid = np.arange(60.0), np.geomspace(1e-6, 20, 200)[:, None]
+    chances = np.exp(-grid) * grid**counts / factorial(counts)
+    means = np.sum(chances * deviance(grid, counts) ** 2, axis=1)
+    return float(np.interp(expected, grid[:, 0], means, right=1).sum())
 
 
 def _variance(samples: Array) -> Array:

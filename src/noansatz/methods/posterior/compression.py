@@ -6,6 +6,7 @@ squares cubic, taken at those nodes, is a set of independent data with the same 
 curve that is a cubic there. Panels are halved until halving no longer improves their fit.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from noansatz.model.observations import Observation
 
 FEWEST_POINTS = 600
 _NODES = 4
-_FIRST_PANELS = 32
+_FIRST_PANELS = 64
 _MOST_PANELS = 1024
-_WORTH_HALVING = 20.0
+_WORTH_HALVING = 12.0
 
 
 class Compressed(NamedTuple):
@@ -66,7 +67,7 @@ def compress(data: Data, errors: Array) -> Compressed:
 
     by_rank = x[np.linspace(0, len(x), _FIRST_PANELS + 1).astype(int)[1:-1]]
     cuts = np.unique([0, *np.searchsorted(x, by_rank), len(x)])
-    pending = [(a, b, panel(a, b)) for a, b in zip(cuts[:-1], cuts[1:], strict=True)][::-1]
+    pending = [(a, b, panel(a, b)) for a, b in pairwise(cuts)][::-1]
     panels: list[_Panel] = []
     while pending:
         start, stop, whole = pending.pop()

@@ -45,6 +45,11 @@ class Prepared(NamedTuple):
 
 def prepare(problem: Problem) -> Prepared:
     """A problem of known errors with the same likelihood, and the rows whose noise may move."""
+    if all(o.data.counts is not None and not o.data.counts.any() for o in problem.observations):
+        raise InputError(
+            "every count is zero, so there is no curve to fit. "
+            "The expected total is below 3 events, at 95% confidence"
+        )
     observations, noises, tables, row = [], [], [np.zeros((0, 5))], 0
     for index, given in enumerate(problem.observations):
         data, observation = given.data, given

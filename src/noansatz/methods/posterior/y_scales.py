@@ -14,7 +14,7 @@ RUNGS = 5
 _CHANCES = np.array([0.4, 0.1, 0.1, 0.1, 0.3])
 _LEAST_RATIO = 1.5
 _SIGNIFICANT = 3.0
-_HEADROOM = 20.0
+_HEADROOM = 5.0
 
 
 class Sketch(NamedTuple):
@@ -44,7 +44,7 @@ def y_scales(function: Function, sketch: Sketch) -> Array:
     # A knee below the errors would make the warp steep where the data say nothing.
     least = 2 * resolution[vague].min() if vague.any() else size.min() / 30
     knees = np.geomspace(largest / 2, min(max(least, size.min()), largest / 2), RUNGS - 1)[:-1]
-    ceiling = _HEADROOM * largest * (largest / min(max(least, size.min()), largest)) ** 0.25
+    ceiling = _HEADROOM * largest * (largest / min(max(least, size.min()), largest)) ** 0.2
 
     if function.positive:
         rungs = [(shapes.SOFTPLUS, min(least / 4, knees[-1]))]
@@ -69,9 +69,9 @@ def unwarped(warp: Array, values: Array) -> tuple[Array, Array]:
     kind, knee, ceiling = int(warp[at.WARP]), warp[at.KNEE_OF_WARP], warp[at.CEILING]
     u = size = values / knee
     if kind in (shapes.SINH, shapes.EXPONENTIAL):
-        size = size / np.sqrt(np.maximum(1 - (size / ceiling) ** 2, 0.01))
+        size = size / np.maximum(1 - (size / ceiling) ** 4, 0.01) ** 0.25
     if kind in (shapes.EXPONENTIAL, shapes.SOFTPLUS):
-        size = np.maximum(size, 1e-60)
+        size = np.maximum(size, 1e-30)
         u = np.log(size) if kind == shapes.EXPONENTIAL else size + np.log(-np.expm1(-size))
     elif kind == shapes.SINH:
         u = np.arcsinh(size)

@@ -43,9 +43,10 @@ class Prior(NamedTuple):
     log_variance_spread: float = 2.5
     log_gain_spread: float = 2.0
     broad_gain: float = 0.3
-    most_peak_variance: float = 12.0
+    most_variance: float = 12.0
     most_jump: float = 1.5
-    steepness: float = 2.5
+    peak_steepness: float = 2.5
+    step_steepness: float = 10.0
     bias_variance: float = 16.0
     lowest_frequency: float = 1.5
     noise_level_spread: float = 2.0

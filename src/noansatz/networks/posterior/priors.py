@@ -25,12 +25,6 @@ def log_normal(value: float, mean: float, spread: float) -> float:
 
 
 @inlined
-def is_peak(kind: float) -> bool:
-    """Whether a unit of this kind can hide between two points."""
-    return kind >= shapes.GAUSSIAN
-
-
-@inlined
 def log_odds_of_one_more(prior: Prior, units: int) -> float:
     """ln P(units + 1) / P(units)."""
     return math.log(prior.one_more_unit * (units + 1) / (units + 1 + prior.thrift))
@@ -45,10 +39,10 @@ def weight_precision(model: Model, prior: Prior, position: Position, slot: int) 
         return 1 / prior.bias_variance if kind == shapes.BIAS else 1.0
     function, square = int(units[slot, at.FUNCTION]), units[slot, at.SLOPE] ** 2
     variance = position.settings[function, at.WEIGHT_VARIANCE] * units[slot, at.GAIN]
+    variance = min(variance, prior.most_variance)
     if kind in (shapes.LINE, shapes.KNEE):
         precision = square / variance
     else:
-        variance = min(variance, prior.most_peak_variance) if is_peak(kind) else variance
         # A broad unit needs a large weight to bend the curve at all.
         precision = square / (variance * (prior.broad_gain + square))
     rung = int(position.settings[function, at.RUNG])
@@ -72,7 +66,7 @@ def slope_density(prior: Prior, log_slope: float, usual: float) -> float:
 
 @inlined
 def settle(model: Model, prior: Prior, units: Array, slot: int, column: int) -> None:
-    """The centre and slope that a unit acts with; no peak is narrower than the data can see."""
+    """The centre and slope that a unit acts with; none is sharper than the data can see."""
     field = column * at.AXIS_FIELDS
     slope = math.exp(units[slot, field + at.LOG_SLOPE])
     kind, centre = units[slot, at.KIND], units[slot, field + at.CENTRE]
@@ -85,7 +79,8 @@ def settle(model: Model, prior: Prior, units: Array, slot: int, column: int) -> 
     cell = int(min(max((centre / at.HALF_RANGE + 1) * 0.5 * cells, 0), cells - 1))
     function, scale = int(units[slot, at.FUNCTION]), int(units[slot, field + at.SCALE])
     units[slot, field + at.SPACING] = spacing = model.spacings[function, column, scale, cell]
-    units[slot, field + at.SLOPE] = min(slope, prior.steepness / spacing) if is_peak(kind) else slope
+    steepness = prior.peak_steepness if kind >= shapes.GAUSSIAN else prior.step_steepness
+    units[slot, field + at.SLOPE] = min(slope, steepness / spacing)
 
 
 @inlined

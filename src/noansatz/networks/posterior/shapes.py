@@ -59,13 +59,14 @@ def linear(u: Any, ceiling: Any) -> Any:
 
 def sinh(u: Any, ceiling: Any) -> Any:
     """Logarithmic in size above the knee, and of either sign."""
-    room = 1 / (ceiling * ceiling)
-    return 1 / np.sqrt(4 * np.exp(-2 * u) + room) - 1 / np.sqrt(4 * np.exp(2 * u) + room)
+    room = ceiling**-4.0
+    rising, falling = 16 * np.exp(-4 * u) + room, 16 * np.exp(4 * u) + room
+    return 1 / np.sqrt(np.sqrt(rising)) - 1 / np.sqrt(np.sqrt(falling))
 
 
 def exponential(u: Any, ceiling: Any) -> Any:
     """Logarithmic. Without a ceiling, one wild sample would set the mean beyond the data."""
-    return 1 / np.sqrt(np.exp(-2 * u) + 1 / (ceiling * ceiling))
+    return 1 / np.sqrt(np.sqrt(np.exp(-4 * u) + ceiling**-4.0))
 
 
 def softplus(u: Any, ceiling: Any) -> Any:

@@ -20,9 +20,10 @@ from noansatz.networks.posterior.marginal import stiff_score
 from noansatz.networks.posterior.priors import weight_precision
 from noansatz.networks.posterior.tape import run
 
-_MOST_CORRECTIONS = 40
-_TOLERANCE = 1e-11
-_PROBE = 1e-6
+_MOST_CORRECTIONS = 10
+_TOLERANCE = 1e-8
+_NEAR = 1e-2
+_PROBE = 1e-4
 
 _sinh, _exponential, _softplus = map(inlined, shapes.WARPS[1:])
 
@@ -133,68 +134,88 @@ def _fill_state(model: Model, position: Position, factor: Factor, draw: Draw) ->
 
 @inlined
 def _misses(model: Model, tape: Tape, factor: Factor, draw: Draw) -> float:
-    """Put in `draw.missed` how far the stiff rows are off. Returns the worst, in σ of the curve."""
-    worst = 0.0
+    """Put in `draw.missed` how far the stiff rows are off. Returns the sum, in σ of the curve."""
+    miss = 0.0
     for k in range(len(model.stiff_rows)):
         draw.missed[k] = draw.wanted[k] - draw.memory[tape.results[model.stiff_rows[k]]]
         size = factor.stiff_lower[k, k] + 1e-2 * abs(factor.stiff_target[k])
-        worst += abs(draw.missed[k]) / size
-    return worst
+        miss += abs(draw.missed[k]) / size
+    return miss
+
+
+@piece
+def _try_shift(model: Model, tape: Tape, position: Position, factor: Factor, draw: Draw) -> float:
+    _shift_stiff_rows(factor, draw, position.count[0])
+    _fill_state(model, position, factor, draw)
+    run(tape, draw.memory)
+    return _misses(model, tape, factor, draw)
+
+
+@piece
+def _measure_response(
+    model: Model, tape: Tape, position: Position, factor: Factor, draw: Draw
+) -> float:
+    """Factorise how the exact stiff rows move with the linearised ones. Returns ln |det|."""
+    stiff, response, log_determinant = len(model.stiff_rows), draw.response, 0.0
+    for j in range(stiff):
+        response[stiff, j] = draw.missed[j]
+    for k in range(stiff):
+        probe = _PROBE * factor.stiff_lower[k, k]
+        for j in range(stiff):
+            draw.multipliers[j] = probe * (j == k)
+        _try_shift(model, tape, position, factor, draw)
+        for j in range(stiff):
+            response[j, k] = (response[stiff, j] - draw.missed[j]) / probe
+        for place in range(position.count[0]):
+            draw.weights[place] -= draw.direction[place]
+    # The matrix is near the identity, so it needs no pivoting.
+    for k in range(stiff):
+        draw.missed[k] = response[stiff, k]
+        if abs(response[k, k]) < 1e-4:  # A row that repeats others has no response of its own.
+            response[k, k] = 1.0
+        log_determinant += math.log(abs(response[k, k]))
+        for row in range(k + 1, stiff):
+            response[row, k] /= response[k, k]
+            for j in range(k + 1, stiff):
+                response[row, j] -= response[row, k] * response[k, j]
+    return log_determinant
+
+
+@inlined
+def _solve_response(draw: Draw) -> None:
+    response, solution = draw.response, draw.multipliers
+    for k in range(len(solution)):
+        solution[k] = draw.missed[k]
+        for j in range(k):
+            solution[k] -= response[k, j] * solution[j]
+    for k in range(len(solution) - 1, -1, -1):
+        for j in range(k + 1, len(solution)):
+            solution[k] -= response[k, j] * solution[j]
+        solution[k] /= response[k, k]
 
 
 @piece
 def _meet_stiff_rows(
     model: Model, tape: Tape, position: Position, factor: Factor, draw: Draw
 ) -> float:
-    """Newton's method for weights that meet the exact stiff rows. Returns that map's ln Jacobian."""
-    count, stiff, response = position.count[0], len(model.stiff_rows), draw.response
+    """Newton's method for weights that meet the exact stiff rows. Returns the map's ln Jacobian.
+
+    The first step takes the linearised response; later ones measure it when the miss is large.
+    """
+    for k in range(len(draw.missed)):
+        draw.multipliers[k] = draw.missed[k]
+    miss, measured_at, log_determinant = _try_shift(model, tape, position, factor, draw), np.inf, 0.0
     for _ in range(_MOST_CORRECTIONS):
-        worst = _misses(model, tape, factor, draw)
-        if not worst < np.inf:
+        if not miss < np.inf:
             break
-        # Row k of `response` is how the exact rows move with linearised row k; then the misses.
-        for j in range(stiff):
-            response[stiff, j] = draw.missed[j]
-        for k in range(stiff + 1):
-            if k < stiff:
-                probe = _PROBE * factor.stiff_lower[k, k]
-                for j in range(stiff):
-                    draw.multipliers[j] = probe * (j == k)
-            else:
-                log_determinant = _eliminate(response, draw.multipliers)
-                if worst < _TOLERANCE:
-                    _fill_state(model, position, factor, draw)
-                    run(tape, draw.memory)
-                    return -log_determinant
-            _shift_stiff_rows(factor, draw, count)
-            _fill_state(model, position, factor, draw)
-            run(tape, draw.memory)
-            if k < stiff:
-                _misses(model, tape, factor, draw)
-                for j in range(stiff):
-                    response[k, j] = (response[stiff, j] - draw.missed[j]) / probe
-                for place in range(count):
-                    draw.weights[place] -= draw.direction[place]
+        if measured_at > _NEAR:
+            measured_at = miss
+            log_determinant = _measure_response(model, tape, position, factor, draw)
+        _solve_response(draw)
+        miss = _try_shift(model, tape, position, factor, draw)
+        if miss < _TOLERANCE and measured_at <= _NEAR:
+            return -log_determinant
     return -np.inf
-
-
-@piece
-def _eliminate(response: Array, solution: Array) -> float:
-    """Solve Σₖ solution[k] response[k] = response[−1], near the identity. Returns ln |det|."""
-    size, log_determinant = len(solution), 0.0
-    for k in range(size):
-        # A row that repeats others has no response of its own.
-        if abs(response[k, k]) < 1e-4:
-            response[k, k] = 1.0
-        log_determinant += math.log(abs(response[k, k]))
-        for j in range(size):
-            if j != k:
-                share = response[k, j] / response[k, k]
-                for row in range(k, size + 1):
-                    response[row, j] -= share * response[row, k]
-    for k in range(size):
-        solution[k] = response[size, k] / response[k, k]
-    return log_determinant
 
 
 @piece
