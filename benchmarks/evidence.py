@@ -68,7 +68,7 @@ def compare(name):
     units = fit.distribution.cores["f"].standardisation
     scaled = units.inputs(data.x), (data.y - units.y_centre) / units.y_scale
     scaled += (data.error / units.y_scale,)
-    initial = [initial_weights(METHOD, 0, size, scaled[0]) for size in METHOD.sizes]
+    initial = [initial_weights(METHOD, 0, size, scaled[0], METHOD.starts) for size in METHOD.sizes]
     lines = []
     for peer, (run, starts) in PEERS.items():
         if peer == "JAX":

@@ -1,6 +1,8 @@
 """The search for each size's best network (section 4.2 of the paper)."""
 
-from dataclasses import dataclass, replace
+import operator
+from dataclasses import dataclass
+from functools import cache, partial
 
 import numpy as np
 
@@ -13,21 +15,21 @@ from noansatz.networks.evidence.coarsening import coarsened
 from noansatz.networks.evidence.misfit import Misfit
 from noansatz.networks.evidence.schedule import LEVENBERG_MARQUARDT, OPTIMISERS, Minima, Schedule
 from noansatz.networks.evidence.training import train
-from noansatz.networks.padding import padded_size
+from noansatz.networks.padding import WIDTH, padded_size
 from noansatz.results.evidence_record import EvidenceRecord, SizeRecord
 
 _STARTS_A_TASK = 256
-_FIRST_PANELS = 12
-# The coarse χ² is good enough if the winner's S on it is within this of the true one.
-_COARSE_TOLERANCE = 1.0
+_PANELS = (5, 10, 20, 50, 150)
+# How far S on a coarse χ² may lie from the true S: for trial starts, and for a size's best start.
+_TRIAL_TOLERANCE, _BEST_TOLERANCE = 0.3, 1.0
 # Next to a precise point, the exact Hessian changes with the last digits of the minimum.
 _FINAL_TOLERANCE = 1e-12
 
 
-def initial_weights(method: Evidence, seed: int, size: int, x: Array) -> Array:
+def initial_weights(method: Evidence, seed: int, size: int, x: Array, starts: int) -> Array:
     """(starts, W); row k is the same however many starts there are."""
     reach = initial_range(size, GAINS[method.activation], x)
-    return reach * stream(seed, size).uniform(-1, 1, (method.starts, len(reach)))
+    return reach * stream(seed, size).uniform(-1, 1, (starts, len(reach)))
 
 
 def schedule(method: Evidence, largest_alpha: float) -> Schedule:
@@ -47,29 +49,45 @@ def schedule(method: Evidence, largest_alpha: float) -> Schedule:
 
 @dataclass(frozen=True, eq=False)
 class _Trainer:
-    """Every start is trained on `rough`; those of lowest error are then finished on `exact`."""
+    """Every start is trained on `rough`; those of lowest error are then finished on `exact`.
+
+    `rough` is `soft`, or a coarse version of it.
+    """
 
     method: Evidence
     schedule: Schedule
     rough: Misfit
+    soft: Misfit
     exact: Misfit
+
+    def _agrees(self, coarse: Array, true: Array, tolerance: float) -> Array:
+        # A network that misses the data by far need not have its error to the last unit.
+        excess = np.maximum(true - len(self.soft.target), 0)
+        return (np.abs(coarse - true) < tolerance + 0.02 * excess) | (self.rough is self.soft)
+
+    def serves(self, weights: Array) -> bool:
+        """Whether `rough` gives nearly all of these trial starts their true error."""
+        if self.rough is self.soft:
+            return True
+        found, gain = self.explore(weights), GAINS[self.method.activation]
+        glance = self.schedule._replace(optimiser=LEVENBERG_MARQUARDT, iterations=0, rounds=1)
+        true = train(self.soft, gain, found.weights, found.alphas, glance).error
+        return bool(np.sum(~self._agrees(found.error, true, _TRIAL_TOLERANCE)) <= 1)
 
     def explore(self, weights: Array, keep_course: bool = False) -> Minima:
         gain, alpha = GAINS[self.method.activation], self.method.initial_alpha
         return train(self.rough, gain, weights, alpha, self.schedule, keep_course)
 
-    def finish(self, explored: tuple[Array, Minima]) -> tuple[SizeRecord, float]:
-        """The record of one size, and by how much finishing changed its best start's error."""
-        initial, rough = explored
+    def finish(self, initial: Array, rough: Minima) -> tuple[SizeRecord, bool]:
+        """The record of one size, and whether its best start had about its true error."""
         errors, log_evidences = rough.error, rough.log_evidence
         count = padded_size(3 * self.method.shortlist)
         finalists = np.argsort(errors, kind="stable")[:count]
         # The evidence holds only at a minimum, which Rprop and Quickprop approach slowly.
         closing = self.schedule._replace(optimiser=LEVENBERG_MARQUARDT, tolerance=_FINAL_TOLERANCE)
-        closing = closing._replace(iterations=20, rounds=50)
+        closing = closing._replace(iterations=20, rounds=50, slack=0.0)
         gain = GAINS[self.method.activation]
         final = train(self.exact, gain, rough.weights[finalists], rough.alphas[finalists], closing)
-        change = final.error - errors[finalists]
         errors[finalists], log_evidences[finalists] = final.error, final.log_evidence
 
         shortlist = _shortlist(final, self.method.shortlist)
@@ -88,7 +106,9 @@ class _Trainer:
             settled=bool(final.settled[winner]),
             course=course[np.isfinite(course[:, 0])],
         )
-        return record, abs(change[winner])
+        # An unfinished start may fall further, whichever χ² it was trained on.
+        agrees = self._agrees(rough.error[best], errors[best], _BEST_TOLERANCE)
+        return record, bool(agrees or not rough.settled[best])
 
 
 def _shortlist(minima: Minima, length: int) -> Array:
@@ -103,23 +123,41 @@ def _shortlist(minima: Minima, length: int) -> Array:
 def search(
     method: Evidence, reduction: Reduction, largest_alpha: float, seed: int, runner: Runner
 ) -> EvidenceRecord:
-    """Train all starts of all sizes, on a finer χ² each time until that makes no difference."""
-    soft = reduction.softened(SOFT)
-    trainer = _Trainer(method, schedule(method, largest_alpha), soft, reduction.softened(HARD))
+    """Train all starts of all sizes, each size on the coarsest χ² that serves it."""
+    soft, exact = reduction.softened(SOFT), reduction.softened(HARD)
+
+    @cache
+    def trainer(level: int) -> _Trainer:
+        rough = coarsened(soft, _PANELS[level], reduction.anchors) if level < len(_PANELS) else soft
+        return _Trainer(method, schedule(method, largest_alpha), rough, soft, exact)
+
     # The largest networks go first, so that the workers finish together.
-    initial = [initial_weights(method, seed, size, soft.x) for size in method.sizes[::-1]]
-    pieces = -(-method.starts // _STARTS_A_TASK)
-    tasks = [part for weights in initial for part in np.array_split(weights, pieces)]
-    panels = _FIRST_PANELS
-    while True:
-        trainer = replace(trainer, rough=coarsened(soft, panels, reduction.anchors))
-        parts = runner.map(trainer.explore, tasks, "Training networks")
-        explored = [
-            (weights, Minima.joined(parts[number * pieces :][:pieces]))
-            for number, weights in enumerate(initial)
-        ]
-        changes = dict(runner.map(trainer.finish, explored)[::-1])
-        record = EvidenceRecord(tuple(changes), reduction.points)
-        if trainer.rough is soft or changes[record.chosen] < _COARSE_TOLERANCE:
-            return record
-        panels *= 3
+    levels, records = dict.fromkeys(method.sizes[::-1], 0), {}
+    while levels:
+        jobs = []
+        for size in levels:
+            weights = initial_weights(method, seed, size, soft.x, max(method.starts, WIDTH))
+            while not trainer(levels[size]).serves(weights[:WIDTH]):
+                levels[size] += 1
+            jobs.append((trainer(levels[size]), weights[: method.starts]))
+        for record, served in _run(jobs, runner):
+            records[record.hidden_units] = record
+            levels[record.hidden_units] += 1
+            if served:
+                del levels[record.hidden_units]
+    return EvidenceRecord(tuple(records[size] for size in method.sizes), reduction.points)
+
+
+def _run(jobs: list[tuple[_Trainer, Array]], runner: Runner) -> list[tuple[SizeRecord, bool]]:
+    pieces = -(-len(jobs[0][1]) // _STARTS_A_TASK)
+    explorations = [
+        partial(trainer.explore, part)
+        for trainer, weights in jobs
+        for part in np.array_split(weights, pieces)
+    ]
+    parts = runner.map(operator.call, explorations, "Training networks")
+    finishes = [
+        partial(trainer.finish, weights, Minima.joined(parts[number * pieces :][:pieces]))
+        for number, (trainer, weights) in enumerate(jobs)
+    ]
+    return runner.map(operator.call, finishes)

@@ -18,6 +18,12 @@ def add(array: Array, index: object, value: Lanes) -> None:
     store(array, index, load(array, index) + value)
 
 
+@inlined
+def update(array: Array, index: object, chosen: Lanes, value: Lanes) -> None:
+    """array[index] = value, in the chosen lanes."""
+    store(array, index, where(chosen, value, load(array, index)))
+
+
 @piece
 def solve(system: Array, size: int, solution: Array) -> None:
     """Solve A x = b by Cholesky, in place: A is the first `size` rows, and b the next.
@@ -74,11 +80,6 @@ def _tridiagonalise(matrix: Array, size: int, vectors: Array, columns: int, room
         store(matrix, (i, i - 1), length)
 
 
-@inlined
-def _update(array: Array, index: object, changed: Lanes, value: Lanes) -> None:
-    store(array, index, where(changed, value, load(array, index)))
-
-
 @piece
 def diagonalise(matrix: Array, size: int, vectors: Array, with_vectors: bool, room: Array) -> None:
     """Leave eigenvalues on the diagonal, and eigenvectors (or unit ones) in rows of `vectors`.
@@ -110,14 +111,14 @@ def diagonalise(matrix: Array, size: int, vectors: Array, with_vectors: bool, ro
                 off = where(abs(off) > _SMALL, off, _SMALL)
                 radius = np.sqrt(pivot * pivot + off * off)
                 if i < size - 2:
-                    _update(matrix, (i + 2, i + 1), busy, sine * radius)
+                    update(matrix, (i + 2, i + 1), busy, sine * radius)
                 cosine, sine = pivot / radius, off / radius
                 pivot = cosine * own - sine * turned
                 below += sine * (cosine * turned + sine * own)
-                _update(matrix, (i + 1, i + 1), busy, below + shift)
+                update(matrix, (i + 1, i + 1), busy, below + shift)
                 for k in range(columns):
                     upper, lower = load(vectors, (i, k)), load(vectors, (i + 1, k))
-                    _update(vectors, (i, k), busy, cosine * upper - sine * lower)
-                    _update(vectors, (i + 1, k), busy, sine * upper + cosine * lower)
-            _update(matrix, (top + 1, top), busy, sine * pivot)
-            _update(matrix, (top, top), busy, cosine * pivot + shift)
+                    update(vectors, (i, k), busy, cosine * upper - sine * lower)
+                    update(vectors, (i + 1, k), busy, sine * upper + cosine * lower)
+            update(matrix, (top + 1, top), busy, sine * pivot)
+            update(matrix, (top, top), busy, cosine * pivot + shift)

@@ -5,7 +5,7 @@ import math
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, piece
 from noansatz.networks.evidence.schedule import Schedule
-from noansatz.networks.evidence.workspace import ALPHAS, WEIGHTS
+from noansatz.networks.evidence.workspace import ALPHAS, CONTROLS, SLACK, WEIGHTS
 
 # What a start remembers for each α, in logarithms: the change asked for, the last one, and the
 # change that was made.
@@ -25,16 +25,18 @@ def _within_limits(schedule: Schedule, alpha: float) -> float:
 def estimate_alphas(
     schedule: Schedule, state: Array, group: Array, gamma: Array, memory: Array
 ) -> bool:
-    """Note the changes that α = γ/2E_w (Eq. 35) asks for; return whether all are negligible."""
-    settled = True
+    """Note the changes that α = γ/2E_w (Eq. 35) asks for; return whether α has settled."""
+    largest = 0.0
     for each in range(len(gamma)):
         squares = 1e-300
         for i in range(len(group)):
             squares += (group[i] == each) * state[WEIGHTS, i] ** 2
         asked = math.log(_within_limits(schedule, gamma[each] / squares) / state[ALPHAS, each])
         memory[each, ASKED_BEFORE], memory[each, ASKED] = memory[each, ASKED], asked
-        settled &= abs(asked) < _TOLERANCE
-    return settled
+        largest = max(largest, abs(asked))
+    was_precise = state[CONTROLS, SLACK] < _TOLERANCE**2
+    state[CONTROLS, SLACK] = schedule.slack * min(largest, 1.0) ** 2
+    return was_precise and largest < _TOLERANCE
 
 
 @piece

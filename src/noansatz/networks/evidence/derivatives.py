@@ -1,4 +1,8 @@
-"""χ² of eight networks, with its gradient and Hessian."""
+"""χ² of eight networks, with its gradient and Hessian.
+
+Derivatives by a unit's slope and offset are proportional to its output weight. `sum_over_rows`
+leaves that factor out, so that the output weights can still change before `apply_outputs`.
+"""
 
 import numpy as np
 
@@ -64,11 +68,9 @@ def _read_network(
             x = _node_x(misfit, first + row)
             scale = misfit.coefficient[first + row] if pointwise else 1.0
             value, once, twice = _activation(misfit.gain, slope * x + offset)
-            by_offset, by_output = scale * once * output, scale * value
-            _store_triple(rows, unit, row, (x * by_offset, by_offset, by_output))
-            store(rows, (unit, row, 3), scale * once)
-            store(rows, (unit, row, 4), scale * output * twice)
-            add(rows, (units, row, 1), output * by_output)
+            _store_triple(rows, unit, row, (x * scale * once, scale * once, scale * value))
+            store(rows, (unit, row, 3), scale * twice)
+            add(rows, (units, row, 1), output * (scale * value))
 
 
 @piece
@@ -110,28 +112,24 @@ def _accumulate(gram: Array, rows: Array, count: int, first_triple: int) -> None
 def _accumulate_bending(
     misfit: PackedMisfit, bending: Array, rows: Array, first: int, count: int
 ) -> None:
-    """bending += Σ r ∇∇r, which couples only the three weights of one unit."""
+    """bending += Σ r ∇∇r between each unit's slope and offset; the rest of it is in Jᵀr."""
     units = len(rows) - 1
     for unit in range(units):
-        once = twice = (spread(0.0), spread(0.0), spread(0.0))
+        twice = (spread(0.0), spread(0.0), spread(0.0))
         for row in range(count):
             x, residual = _node_x(misfit, first + row), load(rows, (units, row, 1))
             powers = (spread(x * x), spread(x), spread(1.0))
-            once = _plus_scaled(once, residual * load(rows, (unit, row, 3)), powers)
-            twice = _plus_scaled(twice, residual * load(rows, (unit, row, 4)), powers)
-        slope, offset, output = 3 * unit, 3 * unit + 1, 3 * unit + 2
-        add(bending, (slope, 0), twice[0])
-        add(bending, (offset, 0), twice[1])
-        add(bending, (offset, 1), twice[2])
-        add(bending, (output, 0), once[1])
-        add(bending, (output, 1), once[2])
+            twice = _plus_scaled(twice, residual * load(rows, (unit, row, 3)), powers)
+        add(bending, (3 * unit, 0), twice[0])
+        add(bending, (3 * unit + 1, 0), twice[1])
+        add(bending, (3 * unit + 1, 1), twice[2])
 
 
 @inlined
 def add_bending(matrix: Array, bending: Array, size: int, share: Lanes) -> None:
     """Turn JᵀJ into the exact Hessian, in the lanes whose share is 1."""
     for i in range(size):
-        for j in range(i % 3 + 1):
+        for j in range(min(i % 3 + 1, 2)):
             add(matrix, (i, i - i % 3 + j), share * load(bending, (i, j)))
 
 
@@ -148,8 +146,8 @@ def _pull_on_nodes(misfit: PackedMisfit, residuals: Array, at_nodes: Array) -> N
 
 
 @piece
-def evaluate(misfit: PackedMisfit, work: Workspace, curvature: bool | np.bool_) -> None:
-    """χ² and Jᵀr at `work.trial`; with `curvature`, both terms of the exact Hessian (Eq. 30).
+def sum_over_rows(misfit: PackedMisfit, work: Workspace, curvature: bool | np.bool_) -> None:
+    """χ² and Jᵀr at `work.trial`; with `curvature`, both terms of the Hessian (Eq. 30) too.
 
     Pass a constant as `np.bool_`: Numba would compile this again for a literal one.
     """
@@ -158,7 +156,7 @@ def evaluate(misfit: PackedMisfit, work: Workspace, curvature: bool | np.bool_) 
     for i in range(len(gram)):
         for j in range(i - i % 3 + 3):
             store(gram, (i, j), 0.0)
-        for j in range(3):
+        for j in range(2):
             store(work.bending, (i, j), 0.0)
     if not pointwise:
         _read_network(misfit, work.trial, work.at_nodes, 0, nodes)
@@ -178,3 +176,26 @@ def evaluate(misfit: PackedMisfit, work: Workspace, curvature: bool | np.bool_) 
     if curvature and not pointwise:
         _pull_on_nodes(misfit, work.residuals, work.at_nodes)
         _accumulate_bending(misfit, work.bending, work.at_nodes, 0, nodes)
+
+
+@inlined
+def is_hidden_weight(i: int, size: int) -> bool:
+    """Whether weight i of `size` is a slope or an offset."""
+    return i % 3 < 2 and i < size - 1
+
+
+@piece
+def apply_outputs(work: Workspace) -> None:
+    """Turn the sums of `sum_over_rows` into derivatives, by the factors that it left out."""
+    gram, bending, size = work.gram, work.bending, len(work.trial)
+    for i in range(size):
+        hidden = is_hidden_weight(i, size)
+        factor = load(work.trial, i - i % 3 + 2) if hidden else spread(1.0)
+        store(work.scratch, i, factor)
+        for j in range(i + 1):
+            store(gram, (i, j), load(gram, (i, j)) * factor * load(work.scratch, j))
+        if hidden:
+            store(bending, (i - i % 3 + 2, i % 3), load(gram, (size, i)))
+            for j in range(2):
+                store(bending, (i, j), load(bending, (i, j)) * factor)
+        store(gram, (size, i), load(gram, (size, i)) * factor)

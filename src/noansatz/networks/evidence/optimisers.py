@@ -5,12 +5,15 @@ there. It returns the lanes that have reached a minimum.
 """
 
 from noansatz.networks.compiling import inlined, piece
-from noansatz.networks.evidence.algebra import add, solve
-from noansatz.networks.evidence.derivatives import add_bending
+from noansatz.networks.evidence.algebra import add, solve, update
+from noansatz.networks.evidence.derivatives import add_bending, is_hidden_weight
 from noansatz.networks.evidence.workspace import (
     ALPHAS,
+    CONTROLS,
+    DAMPING,
     ITERATIONS,
     PREDICTED,
+    SLACK,
     SLOPES,
     STEPS,
     WEIGHTS,
@@ -18,8 +21,11 @@ from noansatz.networks.evidence.workspace import (
 )
 from noansatz.networks.lanes import Lanes, any_lane, load, spread, store, where
 
-_RELAXING_DAMPING = 1e-4
+# Once S falls by less than this in a step, the next uses the exact Hessian, if that is positive.
 _NEAR = 0.1
+_FIRST_DAMPING = 1e-5
+# The linear weights are solved for after each step, so they need little damping.
+_LINEAR_DAMPING = 0.003
 _NO_MOVE = 1e-7
 _FIRST_STEP = 0.01
 _QUICKPROP_GROWTH = 1.75
@@ -43,8 +49,8 @@ def _trial_slope(work: Workspace, i: int) -> Lanes:
 
 
 @inlined
-def _is_nan(value: Lanes) -> Lanes:
-    return where(abs(value) < 1e300, 0.0, 1.0) > 0.5
+def _damping_share(i: int, size: int) -> float:
+    return 1.0 if is_hidden_weight(i, size) else _LINEAR_DAMPING
 
 
 @piece
@@ -54,78 +60,68 @@ def _solve_step(work: Workspace, damping: Lanes, exact: Lanes) -> None:
     for i in range(size):
         for j in range(i + 1):
             store(system, (i, j), load(work.accepted, (i, j)))
-        add(system, (i, i), load(work.state, (ALPHAS, i)) + damping)
+        add(system, (i, i), load(work.state, (ALPHAS, i)) + _damping_share(i, size) * damping)
         store(system, (size, i), -load(work.state, (SLOPES, i)))
     add_bending(system, work.accepted_bending, size, exact)
     solve(system, size, work.trial)
 
 
-@piece
-def levenberg_marquardt(work: Workspace, tolerance: float) -> Lanes:
-    """Keep the trial if S fell, then solve (JᵀJ + α + damping) step = −∇S.
+@inlined
+def _accept(work: Workspace, better: Lanes) -> None:
+    for i in range(len(work.trial)):
+        update(work.state, (WEIGHTS, i), better, load(work.trial, i))
+        update(work.state, (SLOPES, i), better, _trial_slope(work, i))
+        for j in range(i + 1):
+            update(work.accepted, (i, j), better, load(work.gram, (i, j)))
+        for j in range(2):
+            update(work.accepted_bending, (i, j), better, load(work.bending, (i, j)))
 
-    The damping follows the ratio of the true to the predicted decrease (Nielsen's rule).
-    """
-    state, trial = work.state, work.trial
-    size = len(trial)
+
+@inlined
+def _damping_change(ratio: Lanes) -> Lanes:
+    """The factor on the damping, from the ratio of the true to the predicted decrease."""
+    excess = 2.0 * ratio - 1.0
+    change = 1.0 - where(excess > 0.5, excess, excess * excess * excess)
+    return where(ratio > 0.0, _larger(change, spread(0.1)), 8.0)
+
+
+@inlined
+def levenberg_marquardt(work: Workspace, tolerance: float) -> Lanes:
+    """Keep the trial if S fell, then solve (JᵀJ + α + damping) step = −∇S."""
+    state, trial, size = work.state, work.trial, len(work.trial)
     error, stiffest = 0.5 * load(work.gram, (size, size)), spread(0.0)
     for i in range(size):
         error += 0.5 * load(state, (ALPHAS, i)) * load(trial, i) * load(trial, i)
         stiffest = _larger(stiffest, load(work.gram, (i, i)))
     decrease = load(work.error, 0) - error
     better, fresh = decrease > 0.0, load(work.progress, ITERATIONS) < 0.5
-    store(work.error, 0, where(better, error, load(work.error, 0)))
+    update(work.error, 0, better, error)
+    _accept(work, better)
 
-    excess = 2.0 * decrease / load(work.progress, PREDICTED) - 1.0
-    change = where(better, _larger(1.0 - excess * excess * excess, spread(1 / 3)), 4.0)
-    damping = load(state, (STEPS, 0)) * where(fresh, 1.0, change)
-    damping = where(damping > 0.0, _larger(damping, 1e-15 * stiffest), 1e-3 * stiffest + 1e-9)
-
-    for i in range(size):
-        store(state, (WEIGHTS, i), where(better, load(trial, i), load(state, (WEIGHTS, i))))
-        store(state, (SLOPES, i), where(better, _trial_slope(work, i), load(state, (SLOPES, i))))
-        for j in range(i + 1):
-            kept = where(better, load(work.gram, (i, j)), load(work.accepted, (i, j)))
-            store(work.accepted, (i, j), kept)
-        for j in range(3):
-            kept = where(better, load(work.bending, (i, j)), load(work.accepted_bending, (i, j)))
-            store(work.accepted_bending, (i, j), kept)
-    near = better & (decrease < _NEAR) | fresh & (load(state, (STEPS, 0)) > 0.0)
+    change = where(fresh, 1.0, _damping_change(decrease / load(work.progress, PREDICTED)))
+    damping = change * load(state, (CONTROLS, DAMPING))
+    near = (better & (decrease < _NEAR)) | (fresh & (damping > 0.0))
+    damping = where(damping > 0.0, damping, _FIRST_DAMPING * stiffest + 1e-9)
+    damping = _larger(damping, 1e-15 * stiffest)
     _solve_step(work, damping, where(near, 1.0, 0.0))
-    if any_lane(near & _is_nan(load(trial, 0))):
-        _solve_step(work, damping, where(_is_nan(load(trial, 0)), 0.0, where(near, 1.0, 0.0)))
+    exact = where(near & (abs(load(trial, 0)) >= 0.0), 1.0, 0.0)
+    if any_lane(near & (exact < 1.0)):
+        _solve_step(work, damping, exact)
 
     predicted = spread(0.0)
     for i in range(size):
         step = load(trial, i)
-        predicted += 0.5 * step * (damping * step - load(state, (SLOPES, i)))
+        resistance = _damping_share(i, size) * damping * step
+        predicted += 0.5 * step * (resistance - load(state, (SLOPES, i)))
         store(trial, i, load(state, (WEIGHTS, i)) + step)
     store(work.progress, PREDICTED, predicted)
+    small = predicted < tolerance + load(state, (CONTROLS, SLACK)) + 1e-14 * load(work.error, 0)
     # A step that was small only because of its damping proves nothing, unless a longer one failed.
-    small = predicted < tolerance + 1e-14 * load(work.error, 0)
     limited = (damping < load(state, (ALPHAS, 0))) | (change > 0.5)
     arrived = small & limited & (load(work.progress, ITERATIONS) > 0.5)
     # The next round must not inherit a damping that only rounding errors raised.
-    store(state, (STEPS, 0), where(arrived, damping / 4.0, damping))
+    store(state, (CONTROLS, DAMPING), where(arrived, damping / 4.0, damping))
     return arrived
-
-
-@piece
-def relax(work: Workspace) -> None:
-    """Move `work.trial` to the floor of its valley, by a step too damped to go along it."""
-    system, size = work.factor, len(work.trial)
-    stiffest = spread(0.0)
-    for i in range(size):
-        stiffest = _larger(stiffest, load(work.gram, (i, i)))
-    for i in range(size):
-        for j in range(i):
-            store(system, (i, j), load(work.gram, (i, j)))
-        own = load(work.gram, (i, i)) + load(work.state, (ALPHAS, i))
-        store(system, (i, i), own + _RELAXING_DAMPING * stiffest)
-        store(system, (size, i), -_trial_slope(work, i))
-    solve(system, size, work.trial)
-    for i in range(size):
-        store(work.trial, i, load(work.state, (WEIGHTS, i)) + load(work.trial, i))
 
 
 @inlined

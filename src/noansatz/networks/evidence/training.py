@@ -11,9 +11,10 @@ from noansatz.networks.compiling import inlined, kernel, piece
 from noansatz.networks.evidence.activations import weight_groups
 from noansatz.networks.evidence.algebra import add, diagonalise
 from noansatz.networks.evidence.decay import estimate_alphas, move_alphas
-from noansatz.networks.evidence.derivatives import add_bending, evaluate
+from noansatz.networks.evidence.derivatives import add_bending, apply_outputs, sum_over_rows
 from noansatz.networks.evidence.misfit import Misfit, PackedMisfit
-from noansatz.networks.evidence.optimisers import levenberg_marquardt, quickprop, relax, rprop
+from noansatz.networks.evidence.optimisers import levenberg_marquardt, quickprop, rprop
+from noansatz.networks.evidence.projection import project
 from noansatz.networks.evidence.schedule import (
     GROUPS,
     LEVENBERG_MARQUARDT,
@@ -24,8 +25,10 @@ from noansatz.networks.evidence.schedule import (
 from noansatz.networks.evidence.workspace import (
     ALPHAS,
     ARRIVED,
+    CONTROLS,
     FIELDS,
     ITERATIONS,
+    SLACK,
     WEIGHTS,
     Workspace,
     workspace,
@@ -48,6 +51,7 @@ def train(
     starts, size = weights.shape
     states = np.zeros((starts, FIELDS, size))
     states[:, WEIGHTS], states[:, ALPHAS] = weights, alphas
+    states[:, CONTROLS, SLACK] = schedule.slack
     groups = GROUPS if schedule.separate else 1
     found = Minima(
         weights=np.empty((starts, size)),
@@ -81,7 +85,8 @@ def expand(misfit: Misfit, gain: float, weights: Array) -> tuple[float, Array, A
 
 @kernel
 def _expand(misfit: PackedMisfit, work: Workspace) -> None:
-    evaluate(misfit, work, np.bool_(True))
+    sum_over_rows(misfit, work, np.bool_(True))
+    apply_outputs(work)
     add_bending(work.gram, work.bending, len(work.trial), spread(1.0))
 
 
@@ -159,7 +164,10 @@ def _descend(
         _enter(work, lane, states, queue[min(lane, waiting - 1)])
     entered, left = min(WIDTH, waiting), 0
     while left < waiting:
-        evaluate(misfit, work, schedule.optimiser != RPROP)
+        sum_over_rows(misfit, work, schedule.optimiser != RPROP)
+        if schedule.optimiser == LEVENBERG_MARQUARDT:
+            project(work)
+        apply_outputs(work)
         if schedule.optimiser == LEVENBERG_MARQUARDT:
             arrived = levenberg_marquardt(work, schedule.tolerance)
         else:
@@ -192,11 +200,9 @@ def _analyse_curvature(
 ) -> None:
     """Leave the Hessian's λ/α on the diagonal of `gram`, γ in `gamma` and χ² in `error`."""
     gram, vectors, size = work.gram, work.factor, len(work.trial)
-    # What an unfinished descent leaves in a precise point's residual would swamp the Hessian.
-    evaluate(misfit, work, np.bool_(True))
+    sum_over_rows(misfit, work, np.bool_(True))
     store(work.error, 0, load(gram, (size, size)))
-    relax(work)
-    evaluate(misfit, work, np.bool_(True))
+    apply_outputs(work)
     add_bending(gram, work.bending, size, spread(1.0))
     for i in range(size):
         store(work.trial, i, 1.0 / np.sqrt(load(work.state, (ALPHAS, i))))

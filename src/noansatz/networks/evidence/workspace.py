@@ -7,12 +7,14 @@ from noansatz.networks.evidence.misfit import PackedMisfit
 from noansatz.networks.evidence.schedule import GROUPS
 from noansatz.networks.padding import WIDTH, aligned_zeros
 
-BLOCK = 20
+BLOCK = 24
 """Rows of the Jacobian held at once; they stay in the fastest cache."""
 
-# What each start carries from one round to the next: four numbers for each weight.
-WEIGHTS, ALPHAS, STEPS, SLOPES = range(4)
-FIELDS = 4
+# What each start carries from one round to the next, in rows as long as its weights.
+WEIGHTS, ALPHAS, STEPS, SLOPES, CONTROLS = range(5)
+FIELDS = 5
+# The controls of Levenberg–Marquardt: its damping, and what is added to its tolerance.
+DAMPING, SLACK = range(2)
 # What a lane knows of its round: iterations made, the next decrease of S, and whether it is done.
 ITERATIONS, PREDICTED, ARRIVED = range(3)
 
@@ -23,12 +25,13 @@ class Workspace(NamedTuple):
     Attributes:
         state: (FIELDS, W) of the starts now in the lanes.
         trial: (W,) the weights at which χ² is evaluated.
-        rows: (units + 1, BLOCK, 5). For each unit, its triple of the Jacobian and its two second
-            derivatives by (output, offset) and (offset, offset); then (by the bias, residual, 0).
-        at_nodes: (units + 1, nodes, 5) the same for the network itself at each node.
+        scratch: (W,).
+        rows: (units + 1, BLOCK, 4). For each unit, its triple of the Jacobian and its second
+            derivative by the offset; then (by the bias, the residual, 0).
+        at_nodes: (units + 1, nodes, 4) the same for the network itself at each node.
         residuals: Of each row.
         gram: The lower triangle of rowsᵀ rows, at `trial`: JᵀJ, then Jᵀr and χ² in row W.
-        bending: (W, 3) Σ r ∇∇r at `trial`: each weight with the three of its own unit.
+        bending: (W, 2) Σ r ∇∇r at `trial`: each weight with its own unit's slope and offset.
         accepted, accepted_bending: The same at the last accepted weights.
         factor: A Cholesky factor, or eigenvectors in its rows.
         error: (1,) χ²/2 + αE_w at the last accepted weights.
@@ -38,6 +41,7 @@ class Workspace(NamedTuple):
 
     state: Array
     trial: Array
+    scratch: Array
     rows: Array
     at_nodes: Array
     residuals: Array
@@ -58,13 +62,14 @@ def workspace(misfit: PackedMisfit, weights: int) -> Workspace:
     shapes = [
         (FIELDS, weights),
         (weights,),
-        (triples, BLOCK, 5),
-        (triples, 0 if misfit.pointwise else nodes, 5),
+        (weights,),
+        (triples, BLOCK, 4),
+        (triples, 0 if misfit.pointwise else nodes, 4),
         (len(misfit.target),),
         square,
-        (3 * triples, 3),
+        (3 * triples, 2),
         square,
-        (3 * triples, 3),
+        (3 * triples, 2),
         square,
         (1,),
         (3,),

@@ -1,6 +1,7 @@
 """Our versions of the paper's figures. Import this only in order to draw."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -75,7 +76,7 @@ def _form_factor(best: Mapping[str, Fit], *names: str) -> Figure:
     # A few points have errors larger than the whole range of the curves.
     low, high = min(map(np.min, shown)), max(map(np.max, shown))
     axes.set_ylim(low - 0.15 * (high - low), high + 0.15 * (high - low))
-    corner = "lower left" if TABLES[names[0]].at_zero else "upper left"
+    corner: Any = "lower left" if TABLES[names[0]].at_zero else "upper left"
     axes.legend(frameon=False, fontsize="small", loc=corner)
     return figure
 
