@@ -18,7 +18,7 @@ from noansatz.networks.evidence.training import train
 from noansatz.networks.padding import WIDTH, padded_size
 from noansatz.results.evidence_record import EvidenceRecord, SizeRecord
 
-_STARTS_A_TASK = 256
+_STARTS_A_TASK = 512
 _PANELS = (5, 10, 20, 50, 150)
 # How far S on a coarse χ² may lie from the true S: for trial starts, and for a size's best start.
 _TRIAL_TOLERANCE, _BEST_TOLERANCE = 0.3, 1.0

@@ -8,7 +8,7 @@ from noansatz.networks.lanes import Lanes, any_lane, load, spread, store, where
 
 _SWEEPS = 30
 # The eigenvalues are in units of α, where absolute errors of this size do not matter.
-_NEGLIGIBLE = 1e-6
+_NEGLIGIBLE = 1e-4
 _SMALL = 1e-50
 
 
@@ -32,18 +32,25 @@ def solve(system: Array, size: int, solution: Array) -> None:
     """
     for j in range(size):
         inverse = spread(0.0)
-        for i in range(j, size + 1):
-            value = load(system, (i, j))
+        # Three rows at a time share their loads; past the end, the last row is done again.
+        for i in range(j, size + 1, 3):
+            second, third = min(i + 1, size), min(i + 2, size)
+            a, b, c = load(system, (i, j)), load(system, (second, j)), load(system, (third, j))
             for k in range(j):
-                value -= load(system, (i, k)) * load(system, (j, k))
+                shared = load(system, (j, k))
+                a -= shared * load(system, (i, k))
+                b -= shared * load(system, (second, k))
+                c -= shared * load(system, (third, k))
             if i == j:
-                inverse = 1.0 / np.sqrt(value)
-            store(system, (i, j), inverse if i == j else value * inverse)
+                inverse = np.sqrt(a) * (1.0 / a)
+            store(system, (i, j), inverse if i == j else a * inverse)
+            store(system, (second, j), b * inverse)
+            store(system, (third, j), c * inverse)
     for j in range(size - 1, -1, -1):
-        value = load(system, (size, j))
-        for i in range(size - 1, j, -1):
-            value -= load(system, (i, j)) * load(solution, i)
-        store(solution, j, value * load(system, (j, j)))
+        value = load(system, (size, j)) * load(system, (j, j))
+        store(solution, j, value)
+        for k in range(j):
+            add(system, (size, k), -value * load(system, (j, k)))
 
 
 @piece
@@ -61,8 +68,10 @@ def _tridiagonalise(matrix: Array, size: int, vectors: Array, columns: int, room
         half_overlap = spread(0.0)
         for j in range(i):
             product = spread(0.0)
-            for k in range(i):
-                product += load(matrix, (max(j, k), min(j, k))) * load(matrix, (i, k))
+            for k in range(j):
+                product += load(matrix, (j, k)) * load(matrix, (i, k))
+            for k in range(j, i):
+                product += load(matrix, (k, j)) * load(matrix, (i, k))
             store(room, j, product * inverse_h)
             half_overlap += 0.5 * inverse_h * load(room, j) * load(matrix, (i, j))
         for j in range(i):
@@ -82,14 +91,14 @@ def _tridiagonalise(matrix: Array, size: int, vectors: Array, columns: int, room
 
 @piece
 def diagonalise(matrix: Array, size: int, vectors: Array, with_vectors: bool, room: Array) -> None:
-    """Leave eigenvalues on the diagonal, and eigenvectors (or unit ones) in rows of `vectors`.
+    """Leave eigenvalues on the diagonal, and if asked, eigenvectors in the rows of `vectors`.
 
     This is the QL method with explicit shifts, which needs no search for negligible elements
     further down, so all lanes take the same path.
     """
     columns = size if with_vectors else 0
     for i in range(size):
-        for j in range(size):
+        for j in range(columns):
             store(vectors, (i, j), i == j)
     _tridiagonalise(matrix, size, vectors, columns, room)
     for top in range(size - 1):
@@ -109,10 +118,11 @@ def diagonalise(matrix: Array, size: int, vectors: Array, with_vectors: bool, ro
                 own, off = load(matrix, (i, i)) - shift, load(matrix, (i + 1, i))
                 turned, below = cosine * off, cosine * pivot
                 off = where(abs(off) > _SMALL, off, _SMALL)
-                radius = np.sqrt(pivot * pivot + off * off)
+                square = pivot * pivot + off * off
+                radius, inverse = np.sqrt(square), 1.0 / square
                 if i < size - 2:
                     update(matrix, (i + 2, i + 1), busy, sine * radius)
-                cosine, sine = pivot / radius, off / radius
+                cosine, sine = pivot * inverse * radius, off * inverse * radius
                 pivot = cosine * own - sine * turned
                 below += sine * (cosine * turned + sine * own)
                 update(matrix, (i + 1, i + 1), busy, below + shift)

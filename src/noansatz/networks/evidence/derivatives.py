@@ -14,6 +14,7 @@ from noansatz.networks.evidence.workspace import BLOCK, Workspace
 from noansatz.networks.lanes import Lanes, load, spread, store
 
 Triple = tuple[Lanes, Lanes, Lanes]
+Shape = tuple[int, int, int]
 
 
 @inlined
@@ -86,26 +87,37 @@ def _mixed_rows(misfit: PackedMisfit, at_nodes: Array, rows: Array, first: int, 
 
 
 @inlined
-def _add_to_row(gram: Array, row: int, triple: int, values: Triple) -> None:
-    add(gram, (row, 3 * triple), values[0])
-    add(gram, (row, 3 * triple + 1), values[1])
-    add(gram, (row, 3 * triple + 2), values[2])
+def _add_to_row(gram: Array, row: int, triple: int, values: Triple, count: int) -> None:
+    for j in range(3):
+        if j < count:
+            add(gram, (row, 3 * triple + j), values[j])
 
 
 @inlined
-def _accumulate(gram: Array, rows: Array, count: int, first_triple: int) -> None:
-    """gram += rowsᵀ rows, in tiles of 3 × 3 that stay in registers."""
-    for left in range(first_triple, len(rows)):
-        for right in range(left + 1):
-            top = middle = bottom = (spread(0.0), spread(0.0), spread(0.0))
-            for row in range(count):
-                factors, values = _load_triple(rows, left, row), _load_triple(rows, right, row)
-                top = _plus_scaled(top, factors[0], values)
-                middle = _plus_scaled(middle, factors[1], values)
-                bottom = _plus_scaled(bottom, factors[2], values)
-            _add_to_row(gram, 3 * left, right, top)
-            _add_to_row(gram, 3 * left + 1, right, middle)
-            _add_to_row(gram, 3 * left + 2, right, bottom)
+def _add_tile(gram: Array, rows: Array, count: int, left: int, right: int, shape: Shape) -> None:
+    """One 3 × 3 tile of rowsᵀ rows, summed in registers. Sums outside `shape` are compiled away."""
+    top = middle = bottom = (spread(0.0), spread(0.0), spread(0.0))
+    for row in range(count):
+        factors, values = _load_triple(rows, left, row), _load_triple(rows, right, row)
+        top = _plus_scaled(top, factors[0], values)
+        middle = _plus_scaled(middle, factors[1], values)
+        bottom = _plus_scaled(bottom, factors[2], values)
+    _add_to_row(gram, 3 * left, right, top, shape[0])
+    _add_to_row(gram, 3 * left + 1, right, middle, shape[1])
+    _add_to_row(gram, 3 * left + 2, right, bottom, shape[2])
+
+
+@inlined
+def _accumulate(gram: Array, rows: Array, count: int, curvature: bool | np.bool_) -> None:
+    """gram += the lower triangle of rowsᵀ rows; without `curvature`, its last two rows alone."""
+    units = len(rows) - 1
+    for left in range(units if curvature else 0):
+        for right in range(left):
+            _add_tile(gram, rows, count, left, right, (3, 3, 3))
+        _add_tile(gram, rows, count, left, left, (1, 2, 3))
+    for right in range(units):
+        _add_tile(gram, rows, count, units, right, (3, 3, 0))
+    _add_tile(gram, rows, count, units, units, (1, 2, 0))
 
 
 @inlined
@@ -154,7 +166,7 @@ def sum_over_rows(misfit: PackedMisfit, work: Workspace, curvature: bool | np.bo
     gram, rows, pointwise = work.gram, work.rows, misfit.pointwise
     units, nodes = len(rows) - 1, len(misfit.x)
     for i in range(len(gram)):
-        for j in range(i - i % 3 + 3):
+        for j in range(i + 1):
             store(gram, (i, j), 0.0)
         for j in range(2):
             store(work.bending, (i, j), 0.0)
@@ -170,7 +182,7 @@ def sum_over_rows(misfit: PackedMisfit, work: Workspace, curvature: bool | np.bo
             residual = load(rows, (units, row, 1)) - misfit.target[first + row]
             store(rows, (units, row, 1), residual)
             store(work.residuals, first + row, residual)
-        _accumulate(gram, rows, count, 0 if curvature else units)
+        _accumulate(gram, rows, count, curvature)
         if curvature and pointwise:
             _accumulate_bending(misfit, work.bending, rows, first, count)
     if curvature and not pointwise:

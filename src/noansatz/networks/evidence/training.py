@@ -4,6 +4,8 @@ The starts pass through the lanes one round at a time, and a lane takes the next
 its own is done. No lane ever reads another, so a start's result is the same in any company.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from noansatz.data.arrays import Array
@@ -33,10 +35,28 @@ from noansatz.networks.evidence.workspace import (
     Workspace,
     workspace,
 )
-from noansatz.networks.lanes import any_lane, load, spread, store, where
+from noansatz.networks.lanes import Lanes, any_lane, load, spread, store, where
 from noansatz.networks.padding import WIDTH
 
 _IDLE = -1
+
+
+class _Pool(NamedTuple):
+    """The starts, while they are outside the lanes.
+
+    Attributes:
+        states, memory, iterations: For each start; see `Workspace.state` and `decay`.
+        queue: Begins with the starts that are not finished.
+        occupant: The start in each lane.
+        group: Which α each weight has.
+    """
+
+    states: Array
+    memory: Array
+    iterations: Array
+    queue: Array
+    occupant: Array
+    group: Array
 
 
 def train(
@@ -49,9 +69,6 @@ def train(
 ) -> Minima:
     """Train from each row of `weights`, (starts, W), and these first values of α."""
     starts, size = weights.shape
-    states = np.zeros((starts, FIELDS, size))
-    states[:, WEIGHTS], states[:, ALPHAS] = weights, alphas
-    states[:, CONTROLS, SLACK] = schedule.slack
     groups = GROUPS if schedule.separate else 1
     found = Minima(
         weights=np.empty((starts, size)),
@@ -62,10 +79,19 @@ def train(
         settled=np.zeros(starts, dtype=bool),
         course=np.full((starts, schedule.rounds * keep_course, 2 + groups), np.nan),
     )
-    packed, memory = misfit.packed(gain), np.zeros((starts, groups, 3))
-    group = weight_groups(size // 3, schedule.separate)
-    counters = np.arange(starts), np.zeros(starts, dtype=np.int64), np.zeros(WIDTH, dtype=np.int64)
-    _train(packed, schedule, workspace(packed, size), states, memory, group, *counters, found)
+    states = np.zeros((starts, FIELDS, size))
+    states[:, WEIGHTS], states[:, ALPHAS] = weights, alphas
+    states[:, CONTROLS, SLACK] = schedule.slack
+    pool = _Pool(
+        states=states,
+        memory=np.zeros((starts, groups, 3)),
+        iterations=np.zeros(starts, dtype=np.int64),
+        queue=np.arange(starts),
+        occupant=np.zeros(WIDTH, dtype=np.int64),
+        group=weight_groups(size // 3, schedule.separate),
+    )
+    packed = misfit.packed(gain)
+    _train(packed, schedule, workspace(packed, size), pool, found)
     found.weights[:], found.alphas[:] = states[:, WEIGHTS], states[:, ALPHAS]
     found.chi2[:] += misfit.rest
     found.course[..., 1] += misfit.rest / 2
@@ -92,44 +118,48 @@ def _expand(misfit: PackedMisfit, work: Workspace) -> None:
 
 @kernel
 def _train(
-    misfit: PackedMisfit,
-    schedule: Schedule,
-    work: Workspace,
-    states: Array,
-    memory: Array,
-    group: Array,
-    queue: Array,
-    iterations: Array,
-    occupant: Array,
-    found: Minima,
+    misfit: PackedMisfit, schedule: Schedule, work: Workspace, pool: _Pool, found: Minima
 ) -> None:
-    waiting = len(queue)
+    waiting = len(pool.queue)
     for round_ in range(schedule.rounds):
-        _descend(misfit, schedule, work, states, queue, waiting, occupant, iterations, found)
-        last, unsettled = round_ == schedule.rounds - 1, 0
-        for first in range(0, waiting, WIDTH):
-            for lane in range(WIDTH):
-                occupant[lane] = queue[min(first + lane, waiting - 1)]
-                _enter(work, lane, states, occupant[lane])
-            _analyse_curvature(misfit, schedule, work, group)
-            for lane in range(min(WIDTH, waiting - first)):
-                start = occupant[lane]
-                _record(work, lane, found, start, round_, iterations[start])
-                state, gamma = states[start], found.gamma[start]
-                found.settled[start] &= estimate_alphas(
-                    schedule, state, group, gamma, memory[start]
-                )
-                # A start that is finished keeps the α for which it was trained.
-                if not (last or found.settled[start]):
-                    move_alphas(schedule, state, group, memory[start])
-                    queue[unsettled] = start
-                    unsettled += 1
-        waiting = unsettled
+        _descend(misfit, schedule, work, pool, found, waiting)
+        waiting = _reestimate(misfit, schedule, work, pool, found, waiting, round_)
         if waiting == 0:
             return
 
 
 @piece
+def _reestimate(
+    misfit: PackedMisfit,
+    schedule: Schedule,
+    work: Workspace,
+    pool: _Pool,
+    found: Minima,
+    waiting: int,
+    round_: int,
+) -> int:
+    """End a round for the first `waiting` starts of the queue; return how many go on."""
+    states, memory, iterations, queue, occupant, group = pool
+    unsettled = 0
+    for first in range(0, waiting, WIDTH):
+        for lane in range(WIDTH):
+            occupant[lane] = queue[min(first + lane, waiting - 1)]
+            _enter(work, lane, states, occupant[lane])
+        _analyse_curvature(misfit, schedule, work, group)
+        for lane in range(min(WIDTH, waiting - first)):
+            start = occupant[lane]
+            _record(work, lane, found, start, round_, iterations[start])
+            state, gamma = states[start], found.gamma[start]
+            found.settled[start] &= estimate_alphas(schedule, state, group, gamma, memory[start])
+            # A start that is finished keeps the α for which it was trained.
+            if round_ < schedule.rounds - 1 and not found.settled[start]:
+                move_alphas(schedule, state, group, memory[start])
+                queue[unsettled] = start
+                unsettled += 1
+    return unsettled
+
+
+@inlined
 def _enter(work: Workspace, lane: int, states: Array, start: int) -> None:
     for i in range(len(work.trial)):
         for field in range(FIELDS):
@@ -151,14 +181,12 @@ def _descend(
     misfit: PackedMisfit,
     schedule: Schedule,
     work: Workspace,
-    states: Array,
-    queue: Array,
-    waiting: int,
-    occupant: Array,
-    iterations: Array,
+    pool: _Pool,
     found: Minima,
+    waiting: int,
 ) -> None:
     """One round of iterations for the first `waiting` starts of the queue."""
+    states, _, iterations, queue, occupant, _ = pool
     for lane in range(WIDTH):
         occupant[lane] = queue[lane] if lane < waiting else _IDLE
         _enter(work, lane, states, queue[min(lane, waiting - 1)])
@@ -205,23 +233,34 @@ def _analyse_curvature(
     apply_outputs(work)
     add_bending(gram, work.bending, size, spread(1.0))
     for i in range(size):
-        store(work.trial, i, 1.0 / np.sqrt(load(work.state, (ALPHAS, i))))
+        scale = 1.0 / np.sqrt(load(work.state, (ALPHAS, i)))
+        store(work.scratch, i, scale)
         for j in range(i + 1):
-            store(gram, (i, j), load(gram, (i, j)) * load(work.trial, i) * load(work.trial, j))
-    diagonalise(gram, size, vectors, schedule.separate, work.trial)
+            store(gram, (i, j), load(gram, (i, j)) * scale * load(work.scratch, j))
+    diagonalise(gram, size, vectors, schedule.separate, work.scratch)
     for each in range(GROUPS):
         store(work.gamma, each, 0.0)
-    # An eigenvector's λ/(λ + α) is shared among the groups of weights that it lies in.
     for i in range(size):
-        ratio, alpha = load(gram, (i, i)), spread(0.0)
+        ratio = load(gram, (i, i))
+        if not schedule.separate:
+            add(work.gamma, 0, _determined(schedule, ratio, load(work.state, (ALPHAS, 0))))
+            continue
+        # An eigenvector belongs to each group of weights as far as it lies in that group.
+        alpha = spread(0.0)
         for j in range(size):
-            alpha += load(vectors, (i, j)) * load(vectors, (i, j)) * load(work.state, (ALPHAS, j))
-        share = where(ratio * alpha > schedule.eigenvalue_cut, ratio / (1.0 + ratio), 0.0)
+            store(work.scratch, j, load(vectors, (i, j)) * load(vectors, (i, j)))
+            alpha += load(work.scratch, j) * load(work.state, (ALPHAS, j))
         for j in range(size):
-            add(work.gamma, group[j], share * load(vectors, (i, j)) * load(vectors, (i, j)))
+            add(work.gamma, group[j], _determined(schedule, ratio, alpha) * load(work.scratch, j))
 
 
-@piece
+@inlined
+def _determined(schedule: Schedule, ratio: Lanes, alpha: Lanes) -> Lanes:
+    """λ/(λ + α), one term of γ (Eq. 34), from λ/α."""
+    return where(ratio * alpha > schedule.eigenvalue_cut, ratio / (1.0 + ratio), 0.0)
+
+
+@inlined
 def _record(
     work: Workspace, lane: int, found: Minima, start: int, round_: int, iterations: int
 ) -> None:

@@ -1,5 +1,7 @@
 """The memory in which eight networks are trained."""
 
+import math
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from noansatz.data.arrays import Array
@@ -7,7 +9,7 @@ from noansatz.networks.evidence.misfit import PackedMisfit
 from noansatz.networks.evidence.schedule import GROUPS
 from noansatz.networks.padding import WIDTH, aligned_zeros
 
-BLOCK = 24
+BLOCK = 30
 """Rows of the Jacobian held at once; they stay in the fastest cache."""
 
 # What each start carries from one round to the next, in rows as long as its weights.
@@ -75,4 +77,7 @@ def workspace(misfit: PackedMisfit, weights: int) -> Workspace:
         (3,),
         (GROUPS,),
     ]
-    return Workspace(*(aligned_zeros(*shape, WIDTH) for shape in shapes))
+    ends = list(accumulate(map(math.prod, shapes), initial=0))
+    room = aligned_zeros(ends[-1], WIDTH)
+    parts = zip(shapes, pairwise(ends), strict=True)
+    return Workspace(*(room[start:end].reshape(*shape, WIDTH) for shape, (start, end) in parts))
