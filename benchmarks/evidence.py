@@ -22,26 +22,30 @@ PEERS = {"SciPy": (with_scipy, 40), "JAX": (with_jax, 128)}
 SAME_ERROR = 0.1
 
 # For each table: its points, its range of x, the true curve, and the error at each value.
+# The method was tuned on none of them.
 TABLES = {
-    "Bloch law": (20, (5, 600), lambda t: 1 - (t / 700) ** 1.5, lambda y: 0.015 + 0 * y),
-    "Woods–Saxon": (
-        60,
+    "Fowler law": (20, (2, 8), lambda e: e**2 * np.exp(-9 / e), lambda y: 0.1 + 0.04 * y),
+    "Brillouin": (32, (0, 6), lambda b: 1 / np.tanh(b) - 1 / b, lambda y: 0.015 + 0 * y),
+    "Morse": (
+        50,
+        (0.7, 4),
+        lambda r: np.expm1(-1.6 * (r - 1.2)) ** 2 - 1,
+        lambda y: 0.03 + 0 * y,
+    ),
+    "Maxwell": (100, (0, 4), lambda v: v**2 * np.exp(-(v**2) / 2), lambda y: 0.01 + 0.04 * y),
+    "threshold": (
+        250,
+        (150, 200),
+        lambda e: np.sqrt(np.logaddexp(0, e - 161)),
+        lambda y: 0.2 + 0 * y,
+    ),
+    "Fano": (700, (-8, 8), lambda e: (2 + e) ** 2 / (1 + e**2), lambda y: 0.2 + 0.05 * y),
+    "two decays": (
+        2000,
         (0, 10),
-        lambda r: 0.17 / (1 + np.exp((r - 5) / 0.55)),
-        lambda y: 0.002 + 0.03 * y,
+        lambda t: 5 * np.exp(-t / 0.6) + np.exp(-t / 5),
+        lambda y: 0.1 * np.sqrt(y),
     ),
-    "Planck": (200, (0.1, 12), lambda x: x**3 / np.expm1(x), lambda y: 0.02 + 0.03 * y),
-    "resonance": (
-        600,
-        (70, 110),
-        lambda m: 3 - m / 50 + 4 / (1 + ((m - 91) / 2.5) ** 2),
-        lambda y: 0.15 * np.sqrt(y),
-    ),
-    "damped wave": (2000, (0, 8), lambda t: np.exp(-t / 3) * np.cos(t), lambda y: 0.1 + 0 * y),
-    "running αs": (20, (3, 200), lambda q: 0.72 / np.log(q / 0.2), lambda y: 0.03 * y),
-    "Schottky": (45, (0.1, 3), lambda t: (2 * t * np.cosh(0.5 / t)) ** -2, lambda y: 0.01 + 0 * y),
-    "Bethe–Bloch": (90, (0.5, 12), lambda p: (1 + p**-2) * (9 + np.log(p)), lambda y: 0.02 * y),
-    "Yukawa": (300, (0.4, 4), lambda r: -np.exp(-r / 1.4) / r, lambda y: 0.02 - 0.02 * y),
 }
 
 

@@ -1,7 +1,8 @@
 """The evidence method's procedure, written for SciPy and for JAX.
 
-Both follow noansatz: rounds of at most 20 Levenberg–Marquardt iterations, each followed by the
-exact Hessian and a new α, until the weights and α have settled. Each returns S and ln evidence.
+Both follow the paper: rounds of at most 20 Levenberg–Marquardt iterations, each followed by the
+exact Hessian and a new α, until the weights and α have settled to noansatz's tolerances. Each
+returns S and ln evidence. They have none of its shortcuts, which docs/evidence.md lists.
 """
 
 from functools import cache
@@ -12,7 +13,7 @@ from scipy.special import expit
 
 ITERATIONS, ROUNDS = 20, 50
 INITIAL_ALPHA, LARGEST_ALPHA, ALPHA_TOLERANCE = 1e-3, 1.0, 1e-3
-ERROR_TOLERANCE, EIGENVALUE_CUT = 1e-7, 1e-6
+ERROR_TOLERANCE, EIGENVALUE_CUT = 1e-6, 1e-6
 
 
 def _by_kind(weights):

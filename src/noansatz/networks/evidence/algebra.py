@@ -24,6 +24,12 @@ def update(array: Array, index: object, chosen: Lanes, value: Lanes) -> None:
     store(array, index, where(chosen, value, load(array, index)))
 
 
+@inlined
+def is_number(value: Lanes) -> Lanes:
+    """The lanes that are not NaN."""
+    return abs(value) >= 0.0
+
+
 @piece
 def solve(system: Array, size: int, solution: Array) -> None:
     """Solve A x = b by Cholesky, in place: A is the first `size` rows, and b the next.

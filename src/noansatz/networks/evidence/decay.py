@@ -34,9 +34,10 @@ def estimate_alphas(
         asked = math.log(_within_limits(schedule, gamma[each] / squares) / state[ALPHAS, each])
         memory[each, ASKED_BEFORE], memory[each, ASKED] = memory[each, ASKED], asked
         largest = max(largest, abs(asked))
-    was_precise = state[CONTROLS, SLACK] < _TOLERANCE**2
-    state[CONTROLS, SLACK] = schedule.slack * min(largest, 1.0) ** 2
-    return was_precise and largest < _TOLERANCE
+    settled = largest < _TOLERANCE
+    was_precise = state[CONTROLS, SLACK] <= schedule.tolerance
+    state[CONTROLS, SLACK] = 0.0 if settled else schedule.slack * min(largest, 1.0) ** 2
+    return settled and was_precise
 
 
 @piece

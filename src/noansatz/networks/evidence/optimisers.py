@@ -5,7 +5,7 @@ there. It returns the lanes that have reached a minimum.
 """
 
 from noansatz.networks.compiling import inlined, piece
-from noansatz.networks.evidence.algebra import add, solve, update
+from noansatz.networks.evidence.algebra import add, is_number, solve, update
 from noansatz.networks.evidence.derivatives import add_bending, is_hidden_weight
 from noansatz.networks.evidence.workspace import (
     ALPHAS,
@@ -104,7 +104,7 @@ def levenberg_marquardt(work: Workspace, tolerance: float) -> Lanes:
     damping = where(damping > 0.0, damping, _FIRST_DAMPING * stiffest + 1e-9)
     damping = _larger(damping, 1e-15 * stiffest)
     _solve_step(work, damping, where(near, 1.0, 0.0))
-    exact = where(near & (abs(load(trial, 0)) >= 0.0), 1.0, 0.0)
+    exact = where(near & is_number(load(trial, 0)), 1.0, 0.0)
     if any_lane(near & (exact < 1.0)):
         _solve_step(work, damping, exact)
 
@@ -117,8 +117,8 @@ def levenberg_marquardt(work: Workspace, tolerance: float) -> Lanes:
     store(work.progress, PREDICTED, predicted)
     small = predicted < tolerance + load(state, (CONTROLS, SLACK)) + 1e-14 * load(work.error, 0)
     # A step that was small only because of its damping proves nothing, unless a longer one failed.
-    limited = (damping < load(state, (ALPHAS, 0))) | (change > 0.5)
-    arrived = small & limited & (load(work.progress, ITERATIONS) > 0.5)
+    trusted = (damping < load(state, (ALPHAS, 0))) | (where(fresh, 0.0, change) > 0.5)
+    arrived = small & trusted
     # The next round must not inherit a damping that only rounding errors raised.
     store(state, (CONTROLS, DAMPING), where(arrived, damping / 4.0, damping))
     return arrived

@@ -5,9 +5,9 @@ S is quadratic in them, so the sums over the rows already hold all that is neede
 
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, piece
-from noansatz.networks.evidence.algebra import add, solve
+from noansatz.networks.evidence.algebra import add, is_number, solve
 from noansatz.networks.evidence.workspace import ALPHAS, Workspace
-from noansatz.networks.lanes import Lanes, load, store
+from noansatz.networks.lanes import Lanes, load, store, where
 
 
 @inlined
@@ -33,8 +33,10 @@ def project(work: Workspace) -> None:
         add(system, (k, k), alpha)
         store(system, (count, k), -load(gram, (size, i)) - alpha * load(work.trial, i))
     solve(system, count, change)
+    # Rounding can spoil the system of nearly equal units; their weights then stay as they are.
+    solved = is_number(load(change, 0))
     for k in range(count):
-        i, step = _linear_weight(k, size), load(change, k)
+        i, step = _linear_weight(k, size), where(solved, load(change, k), 0.0)
         add(work.trial, i, step)
         add(gram, (size, size), step * (2.0 * load(gram, (size, i)) + step * load(gram, (i, i))))
         for j in range(size):

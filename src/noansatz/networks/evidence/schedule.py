@@ -33,7 +33,7 @@ class Schedule(NamedTuple):
     optimiser: int = LEVENBERG_MARQUARDT
     iterations: int = 20
     rounds: int = 50
-    tolerance: float = 1e-7
+    tolerance: float = 1e-6
     slack: float = 0.1
     eigenvalue_cut: float = 1e-6
     smallest_alpha: float = 1e-12
