@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from importlib import import_module
 from inspect import signature
+from os import PathLike
 from typing import Any, TypeAlias
 
 from noansatz.api.result import Fit
@@ -11,6 +12,8 @@ from noansatz.data.arrays import whole_number
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.data.measurements import Data
 from noansatz.methods.base import Method
+from noansatz.methods.blas import one_blas_thread
+from noansatz.methods.checkpoints import Checkpoint
 from noansatz.methods.running import Runner
 from noansatz.model.observations import Exactly, Observation
 from noansatz.model.problem import Problem
@@ -29,6 +32,7 @@ def fit(
     seed: int = 0,
     workers: int | None = None,
     executor: Executor | None = None,
+    checkpoint: str | PathLike[str] | None = None,
     **options: Any,
 ) -> Fit:
     """Find the curves that the data allow.
@@ -39,16 +43,36 @@ def fit(
         constraints: `Exactly` conditions on the functions of the observations.
         seed: The same seed gives the same result, on any number of workers.
         workers: The threads to use; by default one for each core.
-        executor: Runs the work instead, such as a process pool or a Dask client's executor.
+        executor: Runs the work instead, such as a process pool or a Dask client.
+        checkpoint: A folder that keeps finished work. The same call then resumes from it.
         **options: Those of `Function`, such as `fix={0: 1}`, when `data` is `Data`.
     """
     chosen, seed = as_method(method), whole_number(seed, "seed", 0)
     problem = as_problem(data, constraints, options)
-    return Fit(chosen.solve(problem, seed, as_runner(workers, executor)), chosen, seed)
+    runner = as_runner(workers, executor, checkpoint, data=problem, method=chosen, seed=seed)
+    return solved(problem, chosen, seed, runner)
 
 
-def as_runner(workers: int | None, executor: Executor | None) -> Runner:
-    return Runner(None if workers is None else whole_number(workers, "workers"), executor)
+def solved(problem: Problem, method: Method, seed: int, runner: Runner) -> Fit:
+    with one_blas_thread():
+        return Fit(method.solve(problem, seed, runner), method, seed)
+
+
+def as_runner(
+    workers: int | None,
+    executor: Any,
+    checkpoint: str | PathLike[str] | None = None,
+    **inputs: Any,
+) -> Runner:
+    """The runner that the arguments of `fit` describe; a checkpoint is tied to `inputs`."""
+    if hasattr(executor, "get_executor"):
+        executor = executor.get_executor(pure=False)
+    if executor is not None and not hasattr(executor, "submit"):
+        raise InputError(
+            f"executor must be a concurrent.futures executor or a Dask client, not {executor!r}"
+        )
+    threads = None if workers is None else whole_number(workers, "workers")
+    return Runner(threads, executor, Checkpoint(checkpoint, **inputs) if checkpoint else None)
 
 
 def as_method(method: str | Method) -> Method:
@@ -67,7 +91,7 @@ def as_problem(
     given: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     known = signature(Function).parameters
     for option in options.keys() - known:
-        raise unknown_name("option", option, [*known, "method", "constraints", "seed", "workers"])
+        raise unknown_name("option", option, [*known, *list(signature(fit).parameters)[1:-1]])
     if given and all(isinstance(one, Data) for one in given):
         counted = any(one.counts is not None for one in given) and "baseline" not in options
         function = Function(**{"positive": counted, **options})

@@ -1,0 +1,71 @@
+"""Keeps BLAS to one thread while tasks run.
+
+Its threads would compete with the workers, and their number changes how sums are rounded.
+"""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+
+@cache
+def _libraries() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    import_module("scipy.linalg")  # SciPy has a BLAS of its own, which is found only once loaded.
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _Limit:
+    """Some libraries have one limit for the process, which only the thread that set it may lift.
+
+    So a thread of its own holds that limit, from the first user until the last one leaves.
+    """
+
+    def __init__(self) -> None:
+        self._users = 0
+        self.renew_lock()
+
+    def renew_lock(self) -> None:
+        self._lock = threading.Lock()
+
+    def _start_keeper(self) -> None:
+        libraries, is_set, self._lift = _libraries(), threading.Event(), threading.Event()
+
+        def keep() -> None:
+            try:
+                with libraries.limit(limits=1):
+                    is_set.set()
+                    self._lift.wait()
+            finally:
+                is_set.set()
+
+        self._keeper = threading.Thread(target=keep, name="noansatz-blas", daemon=True)
+        self._keeper.start()
+        is_set.wait()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with self._lock:
+            if self._users == 0:
+                self._start_keeper()
+            self._users += 1
+        try:
+            with _libraries().limit(limits=1):  # For libraries with a limit for each thread.
+                yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if self._users == 0:
+                    self._lift.set()
+                    self._keeper.join()
+
+
+_limit = _Limit()
+one_blas_thread = _limit.held
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_limit.renew_lock)

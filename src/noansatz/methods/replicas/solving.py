@@ -1,0 +1,147 @@
+"""Trial runs settle all that replicas share; then the replicas are trained, and poor ones replaced.
+
+Nothing shared depends on which replicas are asked for, so a replica is the same in any run.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.data.errors import InputError
+from noansatz.methods.constraints import UNMET
+from noansatz.methods.gaussian.regression import with_fitted_errors
+from noansatz.methods.replicas.account import account
+from noansatz.methods.replicas.blocks import Plan, Replica, train_all
+from noansatz.methods.replicas.design import design
+from noansatz.methods.replicas.exponents import (
+    effective_exponents,
+    given_ranges,
+    have_settled,
+    next_ranges,
+)
+from noansatz.methods.replicas.objective import objective
+from noansatz.methods.replicas.options import Replicas
+from noansatz.methods.replicas.rough import rough_fit
+from noansatz.methods.replicas.splitting import choose_split
+from noansatz.methods.running import Runner
+from noansatz.model.problem import Problem
+from noansatz.model.support import supports
+from noansatz.networks.padding import WIDTH
+from noansatz.results.distribution import Distribution
+from noansatz.results.measures import Samples
+from noansatz.results.solution import Solution
+
+_MOST_ATTEMPTS = 5
+_POOR = 4.0
+_MOST_WEIGHTS_FOR_MARQUARDT = 200
+
+
+class Settled(NamedTuple):
+    """`limit` is the χ² above which a replica is poor; `steady`, whether the exponents settled."""
+
+    problem: Problem
+    plan: Plan
+    limit: float
+    steady: bool
+
+
+def solve(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Solution:
+    problem, plan, limit, steady = settle(options, problem, seed, runner)
+    numbers = np.arange(options.count) + options.first
+    replicas = train_all(plan, [(int(number), 0) for number in numbers], runner, "replicas")
+    attempts = np.ones(options.count, int)
+    for attempt in range(1, _MOST_ATTEMPTS):
+        poor = [k for k, replica in enumerate(replicas) if replica.chi2 > limit]
+        again = train_all(plan, [(int(numbers[k]), attempt) for k in poor], runner, "replacements")
+        attempts[poor] += 1
+        for k, other in zip(poor, again, strict=True):
+            replicas[k] = min(replicas[k], other, key=lambda replica: replica.chi2)
+    if not all(np.isfinite(replica.chi2) for replica in replicas):
+        raise _failure(problem)
+    found = _distribution(problem, plan, replicas)
+    effective = _effective(problem, plan, found)
+    return Solution(
+        problem, found, account(problem, plan, replicas, attempts, effective, limit, steady)
+    )
+
+
+def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Settled:
+    """Iterate the t0 prediction, the errors that depend on the fit, and the exponents."""
+    ranges, seen = given_ranges(options, problem), supports(problem)
+    problem, reference, deviations = rough_fit(problem, seen)
+    shape = design(options, problem, seen, (reference, deviations), list(ranges))
+    options = options if problem.functions else replace(options, validation=0.0)
+    if options.optimiser == "auto":
+        is_small = shape.weight_count <= _MOST_WEIGHTS_FOR_MARQUARDT
+        options = replace(options, optimiser="levenberg-marquardt" if is_small else "adam")
+    data = [observation.data for observation in problem.observations]
+    errors_known = all(one.point_error is not None for one in data)
+    errors_move = not errors_known or any(
+        one.x_error is not None or one.normalisations for one in data
+    )
+    # The genetic algorithm weighs the data sets, so it needs their own rows.
+    compress = errors_known and not (options.optimiser == "genetic" and len(data) > 1)
+    keys = [(0, k) for k in range(WIDTH * (3 if ranges and options.iterations else 1))]
+    rounds, steady = max(2 * errors_move, options.iterations * bool(ranges)), True
+    for done in range(rounds + 1):
+        target = objective(problem, shape, reference, compress)
+        plan = Plan(
+            options, shape, target, ranges, choose_split(options, target, errors_known), seed
+        )
+        trial = [one for one in train_all(plan, keys, runner, "trial run") if np.isfinite(one.chi2)]
+        if len(trial) < 2:
+            raise _failure(problem)
+        found = _distribution(problem, plan, trial)
+        moved = {
+            number: next_ranges(ranges[number], effective, shape.scalings[number])
+            for number, effective in _effective(problem, plan, found).items()
+        }
+        steady = not options.iterations or all(have_settled(ranges[k], moved[k]) for k in ranges)
+        if done == rounds or (steady and done >= 2 * errors_move):
+            break
+        ranges = moved if done < options.iterations else ranges
+        states = found.states(problem.layout)
+        reference = np.median(states, axis=0)
+        if errors_move:
+            leverage = np.minimum(problem.residuals(states).var(axis=0, ddof=1), 0.5)
+            problem = with_fitted_errors(problem, states.mean(axis=0)[None], leverage)
+    return Settled(problem, plan, _limit([one.chi2 for one in trial], problem.points), steady)
+
+
+def _limit(chi2: Sequence[float], points: int) -> float:
+    middle = np.median(chi2)
+    scatter = 1.4826 * np.median(abs(np.subtract(chi2, middle)))
+    return float(middle + _POOR * max(np.sqrt(2 * max(points, middle, 8)), scatter))
+
+
+def _failure(problem: Problem) -> InputError:
+    if problem.conditions:
+        return InputError(f"{UNMET} If not, try wider layers")
+    return InputError(
+        "the replicas' predictions are not finite: try positive=True, or a lower rate"
+    )
+
+
+def _distribution(problem: Problem, plan: Plan, replicas: Sequence[Replica]) -> Distribution:
+    layout = problem.layout
+    weights = np.array([one.weights for one in replicas])
+    exponents = {k: np.array([one.exponents[k] for one in replicas]) for k in plan.ranges}
+    cores = {layout.functions[k].name: c for k, c in plan.design.cores(weights, exponents).items()}
+    names = [parameter.name for parameter in layout.parameters]
+    values = plan.design.parameters(weights)
+    found = Distribution(cores, dict(zip(names, values.T, strict=False)), Samples())
+    if not problem.nuisances:
+        return found
+    residuals = problem.residuals(found.states(layout))
+    nuisances = plan.objective.common.nuisances(residuals, np.array([r.normal for r in replicas]))
+    return replace(found, parameters=dict(zip(names, np.c_[values, nuisances].T, strict=True)))
+
+
+def _effective(problem: Problem, plan: Plan, found: Distribution) -> dict[int, Array]:
+    return {
+        k: effective_exponents(found.cores[problem.functions[k].name], plan.design.scalings[k])
+        for k in plan.ranges
+    }
