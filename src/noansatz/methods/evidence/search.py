@@ -67,8 +67,6 @@ class _Trainer:
 
     def serves(self, weights: Array) -> bool:
         """Whether `rough` gives nearly all of these trial starts their true error."""
-        if self.rough is self.soft:
-            return True
         found, gain = self.explore(weights), GAINS[self.method.activation]
         glance = self.schedule._replace(optimiser=LEVENBERG_MARQUARDT, iterations=0, rounds=1)
         true = train(self.soft, gain, found.weights, found.alphas, glance).error
@@ -133,13 +131,16 @@ def search(
 
     # The largest networks go first, so that the workers finish together.
     levels, records = dict.fromkeys(method.sizes[::-1], 0), {}
+    count = max(method.starts, WIDTH)
+    initial = {size: initial_weights(method, seed, size, soft.x, count) for size in levels}
     while levels:
-        jobs = []
-        for size in levels:
-            weights = initial_weights(method, seed, size, soft.x, max(method.starts, WIDTH))
-            while not trainer(levels[size]).serves(weights[:WIDTH]):
-                levels[size] += 1
-            jobs.append((trainer(levels[size]), weights[: method.starts]))
+        doubtful = list(levels)
+        while doubtful := [size for size in doubtful if trainer(levels[size]).rough is not soft]:
+            trials = [partial(trainer(levels[s]).serves, initial[s][:WIDTH]) for s in doubtful]
+            verdicts = zip(doubtful, runner.map(operator.call, trials), strict=True)
+            doubtful = [size for size, served in verdicts if not served]
+            levels |= {size: levels[size] + 1 for size in doubtful}
+        jobs = [(trainer(level), initial[size][: method.starts]) for size, level in levels.items()]
         for record, served in _run(jobs, runner):
             records[record.hidden_units] = record
             levels[record.hidden_units] += 1
