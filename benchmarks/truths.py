@@ -94,7 +94,9 @@ def crystal_ball(x):
 
 
 def reactor_survival(distance_over_energy):
-    return 1 - 0.85 * np.sin(0.095 * distance_over_energy) ** 2 * np.exp(-distance_over_energy / 150)
+    return 1 - 0.85 * np.sin(0.095 * distance_over_energy) ** 2 * np.exp(
+        -distance_over_energy / 150
+    )
 
 
 def tau_pairs(energy):

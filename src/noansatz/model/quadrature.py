@@ -38,7 +38,7 @@ def panel_edges(a: float, b: float) -> Array:
     low, high = sorted(limits)
     edges = np.linspace(low, high, _PANELS + 1)
     if 0 <= low < edges[1] / 3:
-        graded = edges[1] * 16.0 ** -np.arange(1, 9 if low == 0 else 250)
+        graded = edges[1] * 2.0 ** -np.r_[1, 2, 4, 6, 9, 12 : 33 if low == 0 else 1000 : 4]
         return np.unique([*edges, *graded[graded > 2 * low]])
     return edges if high > low else edges[:1]
 

@@ -10,8 +10,7 @@ from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior.arrays import Model, Position, Prior, Record, Schedule, Tape
 from noansatz.networks.posterior.workspace import Run, do_run
 
-_COST_OF_A_UNIT = 3.0
-_FAR_BEHIND = 12.0
+_FAR_BEHIND = 7.0
 
 
 class Chains:
@@ -47,8 +46,8 @@ class Chains:
         return [outcome.record for outcome in outcomes]
 
     def replace_stragglers(self, records: Sequence[Record]) -> bool:
-        """Restart chains that are stuck far below the best, from the others. Returns if any were."""
-        late = [(r.scores - _COST_OF_A_UNIT * r.counts)[len(r.scores) // 2 :] for r in records]
+        """Restart chains that are far behind the best from others. Returns whether any were."""
+        late = [record.scores[len(record.scores) // 2 :] for record in records]
         scores = np.nan_to_num([np.median(score) for score in late], nan=-1e300, neginf=-1e300)
         behind = scores < scores.max() - _FAR_BEHIND
         ahead = np.flatnonzero(~behind)

@@ -59,7 +59,7 @@ class WarmUp:
         return warped or not self.problem.is_linear
 
     def run(self, chains: Chains, effort: float) -> Record:
-        """Cool the chains from the prior to the posterior, and tune their blocks. Returns a late run."""
+        """Cool the chains from prior to posterior, and tune their blocks. Returns a late run."""
         stages = 2 if self._direct else _INDIRECT_STAGES
         powers = np.r_[np.geomspace(self._first_power(), 1, stages - stages // 4 + 1), 1, 1]
         blocks = max(round(effort * _COOLING_BLOCKS * (1 if self._direct else 0.5)), 1)

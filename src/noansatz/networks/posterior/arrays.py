@@ -201,7 +201,7 @@ class Record(NamedTuple):
     Attributes:
         probes: The entries of the state to keep in `values`.
         units: (samples × capacity, fields), filled from the top.
-        scores: The log marginal likelihood.
+        scores: An estimate of the log probability of the mode that the chain is in.
     """
 
     probes: Array

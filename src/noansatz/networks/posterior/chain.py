@@ -12,6 +12,7 @@ from numpy.random import Generator
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import kernel, piece
 from noansatz.networks.posterior import arrays as at
+from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import (
     Draw,
     Factor,
@@ -22,7 +23,7 @@ from noansatz.networks.posterior.arrays import (
     Schedule,
     Tape,
 )
-from noansatz.networks.posterior.marginal import ROWS, UNITS, rebuild
+from noansatz.networks.posterior.marginal import ROWS, UNITS, move_last, rebuild
 from noansatz.networks.posterior.priors import normal
 from noansatz.networks.posterior.shared_moves import move_noise, move_settings, score
 from noansatz.networks.posterior.unit_moves import accepted, move_unit
@@ -95,6 +96,18 @@ def _write_down(
         record.noise[sample, k] = held.noise[k]
 
 
+@piece
+def _occam_cost(model: Model, position: Position, factor: Factor) -> float:
+    """Roughly, ln(prior volume / posterior volume) of the hidden units' shapes."""
+    first, count, cost = len(model.parameter_columns) + len(model.functions), position.count[0], 0.0
+    for _ in range(first, count):
+        move_last(factor, first, count)
+        free = shapes.FREE_NUMBERS[int(position.units[factor.order[count - 1], at.KIND])]
+        significance = factor.solved[count - 1, 0] ** 2
+        cost += 0.4 * free * math.log(1 + significance) + 2 * significance / (4 + significance)
+    return cost
+
+
 @kernel
 def advance(
     model: Model,
@@ -117,7 +130,7 @@ def advance(
         if sample > 0 and growth != 1:
             power, stale = power * growth, True
         # Before the first sample, an empty block finds the weights of the position as it is.
-        for _ in range(schedule.blocks if sample >= 0 else 1):
+        for block in range(schedule.blocks if sample >= 0 else 1):
             if stale:
                 for slot in range(len(factor.order)):
                     factor.order[slot] = slot
@@ -140,7 +153,9 @@ def advance(
                 _copy(position, factor.order, held)
                 for k in range(len(probed)):
                     probed[k] = memory[record.probes[k]]
-                held_score = score(model, prior, position, factor, power, ROWS) + excess
+                if sample < 0 or block == schedule.blocks - 1:
+                    held_score = score(model, prior, position, factor, power, ROWS) + excess
+                    held_score -= _occam_cost(model, position, factor)
         if sample >= 0:
             _write_down(record, sample, written, held, probed)
             record.scores[sample] = held_score

@@ -46,7 +46,10 @@ def weight_precision(model: Model, prior: Prior, position: Position, slot: int) 
         # A broad unit needs a large weight to bend the curve at all.
         precision = square / (variance * (prior.broad_gain + square))
     rung = int(position.settings[function, at.RUNG])
-    if kind != shapes.LINE and model.warps[function, rung, at.WARP] in (shapes.SINH, shapes.EXPONENTIAL):
+    if kind != shapes.LINE and model.warps[function, rung, at.WARP] in (
+        shapes.SINH,
+        shapes.EXPONENTIAL,
+    ):
         # On a logarithmic scale, one rare leap between two points would set the mean.
         spacing = units[slot, at.SPACING]
         change = square * spacing**2 if kind == shapes.KNEE else min(square * spacing**2 / 4, 1.0)

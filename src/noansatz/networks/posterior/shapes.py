@@ -47,6 +47,8 @@ def ringing(u: Any, square: Any, angle: Any) -> Any:
 
 
 SHAPES = (step, line, knee, gaussian, lorentzian, decay, ringing, wave)
+FREE_NUMBERS = (2, 0, 2, 2, 2, 1, 3, 4)
+"""How many numbers, besides its weight, set the shape of each kind."""
 
 
 # Warps turn a network's output u into the function, in units of the warp's knee.

@@ -33,7 +33,9 @@ def score(
     """What `rebuild` would return, from a factor that is up to date."""
     result = fill_target(model, position, factor, power) if changed >= ROWS else 0.0
     for place in range(position.count[0]):
-        result += last_gain(factor, place, weight_precision(model, prior, position, factor.order[place]))
+        result += last_gain(
+            factor, place, weight_precision(model, prior, position, factor.order[place])
+        )
     return result + stiff_score(model, factor, position.count[0], -1)
 
 

@@ -77,7 +77,10 @@ def _draw_weights(
         slot, product = factor.order[place], spread(0.0)
         for i in range(0, len(position.jitter), WIDTH):
             product += load(factor.columns, (slot, i)) * load(position.jitter, i)
-        own = math.sqrt(weight_precision(model, prior, position, slot)) * position.units[slot, at.JITTER]
+        own = (
+            math.sqrt(weight_precision(model, prior, position, slot))
+            * position.units[slot, at.JITTER]
+        )
         weights[place] = total(product) + own
     _solve(factor.lower, weights, count)
     for place in range(count):
@@ -204,7 +207,11 @@ def _meet_stiff_rows(
     """
     for k in range(len(draw.missed)):
         draw.multipliers[k] = draw.missed[k]
-    miss, measured_at, log_determinant = _try_shift(model, tape, position, factor, draw), np.inf, 0.0
+    miss, measured_at, log_determinant = (
+        _try_shift(model, tape, position, factor, draw),
+        np.inf,
+        0.0,
+    )
     for _ in range(_MOST_CORRECTIONS):
         if not miss < np.inf:
             break
@@ -219,10 +226,16 @@ def _meet_stiff_rows(
 
 
 @piece
-def _log_weight_prior(model: Model, prior: Prior, position: Position, factor: Factor, weights: Array) -> float:
+def _log_weight_prior(
+    model: Model, prior: Prior, position: Position, factor: Factor, weights: Array
+) -> float:
     result = 0.0
     for place in range(position.count[0]):
-        result -= 0.5 * weight_precision(model, prior, position, factor.order[place]) * weights[place] ** 2
+        result -= (
+            0.5
+            * weight_precision(model, prior, position, factor.order[place])
+            * weights[place] ** 2
+        )
     return result
 
 
