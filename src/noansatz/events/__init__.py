@@ -1,0 +1,1 @@
+"""Signal against background."""

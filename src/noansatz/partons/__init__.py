@@ -1,0 +1,1 @@
+"""Parton distributions from FK tables."""
