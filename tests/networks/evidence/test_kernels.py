@@ -94,7 +94,7 @@ def test_training_ends_at_a_minimum_with_the_papers_alpha_and_evidence(misfit, s
     assert found.log_evidence[best] == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_evidence_of_a_linear_model_is_exact():
+def test_the_evidence_of_a_network_that_is_only_its_bias():
     # A tanh network at x = 0 with a strong prior is its bias alone: y = bias + noise.
     alpha, error = 400.0, np.array([0.1, 0.2, 0.15, 0.1])
     y = np.array([0.11, -0.05, 0.2, 0.12])
@@ -104,7 +104,7 @@ def test_the_evidence_of_a_linear_model_is_exact():
 
     covariance = np.diag(error**2) + 1 / alpha
     exact = -(y @ np.linalg.solve(covariance, y) + np.linalg.slogdet(covariance)[1]) / 2
-    # The product of output and offset is the one term that is not linear: its Gaussian integral.
+    # Output × offset is the one other term to second order, and has a Gaussian integral.
     pull = np.sum((found.weights[0, -1] - y) / error**2)
     exact -= np.log(1 - (pull / alpha) ** 2) / 2
     at_this_alpha = found.log_evidence[0] + np.log(found.gamma[0, 0] / 2) / 2
