@@ -6,9 +6,6 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 
-# In S, where one standard deviation is 0.5.
-_SAME_MINIMUM = 0.1
-
 
 @dataclass(frozen=True, eq=False)
 class SizeRecord:
@@ -19,6 +16,7 @@ class SizeRecord:
         log_evidences: (starts,); NaN where the Hessian of S is not positive.
         shortlist: The starts of lowest error, by falling evidence; none if no start has evidence.
         best: The first of the shortlist, or else the start of lowest error.
+        times_found: The starts that ended with the best one's error, or a lower one.
         weights, alphas: (W,) of the best start, which acts on standardised x and y.
         gamma: The number of its weights that the data determine.
         settled: Whether its weights and α had stopped moving.
@@ -30,6 +28,7 @@ class SizeRecord:
     log_evidences: Array
     shortlist: Array
     best: int
+    times_found: int
     weights: Array
     alphas: Array
     gamma: float
@@ -40,11 +39,6 @@ class SizeRecord:
     def log_evidence(self) -> float:
         """The highest of the shortlist; −∞ if there is none."""
         return float(self.log_evidences[self.best]) if len(self.shortlist) else -np.inf
-
-    @property
-    def times_found(self) -> int:
-        """The starts that ended with the best one's error, or a lower one."""
-        return int(np.sum(self.errors < self.errors[self.best] + _SAME_MINIMUM))
 
 
 @dataclass(frozen=True, eq=False)

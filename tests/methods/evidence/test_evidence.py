@@ -11,6 +11,7 @@ import pytest
 
 import noansatz as na
 from noansatz.methods.evidence import search
+from noansatz.nucleon.datasets import dataset
 
 GRID = np.linspace(0.1, 2.9, 9)
 
@@ -209,6 +210,16 @@ def test_many_points_give_the_fit_of_the_full_search(width, monkeypatch):
     quick = fitted(data, {"hidden": [2, 3]})
     monkeypatch.setattr(search, "coarsened", lambda misfit, *_: misfit)
     assert_same(quick, fitted(data, {"hidden": [2, 3]}), tolerance=0.05)
+
+
+def test_a_coarse_search_finds_its_minimum_about_as_often_as_the_full_one(monkeypatch):
+    def times_found():
+        fit = fitted(dataset("gmn_2009"), {"hidden": 3, "starts": 1000}, fix={0: 1})
+        return record(fit).chosen.times_found
+
+    quick = times_found()
+    monkeypatch.setattr(search, "coarsened", lambda misfit, *_: misfit)
+    assert 0.5 < quick / times_found() < 2
 
 
 def test_the_verdict_says_when_the_search_is_not_to_be_trusted():

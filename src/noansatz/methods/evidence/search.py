@@ -22,6 +22,8 @@ _STARTS_A_TASK = 512
 _PANELS = (5, 10, 20, 50, 150)
 # How far S on a coarse χ² may lie from the true S: for trial starts, and for a size's best start.
 _TRIAL_TOLERANCE, _BEST_TOLERANCE = 0.3, 1.0
+# In S, where one standard deviation is 0.5.
+_SAME_MINIMUM = 0.1
 # Next to a precise point, the exact Hessian changes with the last digits of the minimum.
 _FINAL_TOLERANCE = 1e-12
 
@@ -91,6 +93,9 @@ class _Trainer:
         shortlist = _shortlist(final, self.method.shortlist)
         winner = shortlist[0] if len(shortlist) else np.argmin(final.error)
         best = int(finalists[winner])
+        # Errors are compared on the same χ², since a coarse one may be offset.
+        as_good = rough.error < rough.error[best] + _SAME_MINIMUM
+        as_good[finalists] = final.error < final.error[winner] + _SAME_MINIMUM
         course = self.explore(initial[[best]], keep_course=True).course[0]
         record = SizeRecord(
             hidden_units=initial.shape[1] // 3,
@@ -98,6 +103,7 @@ class _Trainer:
             log_evidences=log_evidences,
             shortlist=finalists[shortlist],
             best=best,
+            times_found=int(as_good.sum()),
             weights=final.weights[winner],
             alphas=final.alphas[winner],
             gamma=float(final.gamma[winner].sum()),
