@@ -44,6 +44,14 @@ def test_a_steep_spectrum_gets_logarithmic_axes_unless_told():
     assert not prefers_logarithm(np.linspace(0.001, 1, 50))
 
 
+def test_a_peak_with_a_long_tail_in_bins_from_zero_gets_logarithmic_axes():
+    edges = np.r_[0, np.geomspace(1, 1000, 20)]
+    y = np.diff(-1 / (1 + (edges / 10) ** 2)) / np.diff(edges)
+    axes = na.fit(na.Data(y=y, bins=edges, error=0.05 * y), **QUICK).plot().axes[0]
+    assert (axes.get_xscale(), axes.get_yscale()) == ("log", "log")
+    assert 0.1 < axes.get_xlim()[0] < 0.5
+
+
 def test_each_data_set_is_drawn_against_what_predicts_it(joint_fit, tmp_path):
     figure = joint_fit.plot(tmp_path / "joint.svg")
     panels = [legend(axes) for axes in figure.axes if axes.get_legend()]

@@ -98,7 +98,7 @@ def _overlap(ranges: list[tuple[float, float]]) -> tuple[float, float]:
     return float(max(low for low, _ in ranges)), float(min(high for _, high in ranges))
 
 
-def prefers_logarithm(values: Array, least_ratio: float = 30) -> bool:
+def prefers_logarithm(values: Array, least_ratio: float = 10) -> bool:
     """Whether positive values span decades, and fill a logarithmic axis more evenly."""
     if len(values) < 3 or not 0 < least_ratio * values.min() < values.max():
         return False

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.axis import Axis
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, unknown_name
@@ -84,9 +85,7 @@ class Panel:
         ):
             if chosen is not None or not axis.get_label_text():
                 axis.set_label_text(as_label(found if chosen is None else chosen))
-            low, high = axis.get_view_interval()
-            if axis.get_scale() == "log" and 1e-3 < low < high / 20 < 1e3:
-                axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            _plain_ticks(axis)
         others = [one for one in axes.get_legend_handles_labels()[0] if one not in entries + marks]
         handles = [*others, *entries, *marks[:_MOST_LEGEND_SETS]]
         styled(axes).legend(
@@ -101,17 +100,16 @@ class Panel:
 
     def _scale_y(self, axes: Axes, look: Look, mean: Array, band: Array) -> None:
         """Choose the scale and the limits from the data and the (2, n) band that they support."""
-        values, ends = mean, band.ravel()
+        values, lowest, ends = mean, band[0], band.ravel()
         if self.sets and look.data:
             values = np.concatenate([one.data.y for one in self.sets])
             below, above = np.hstack([one.bars for one in self.sets])
+            lowest = values - below
             # One huge error bar must not flatten the rest.
             longest = np.maximum(np.ptp(values) / 2, 3 * np.median(above))
             bars = [values - np.minimum(below, longest), values + np.minimum(above, longest)]
             ends = np.concatenate([ends, *bars])
-        clear = np.mean(band[0] > 0) > 0.8 and mean.min() > 0 and np.mean(values > 0) > 0.95
-        chosen = "log" if clear and prefers_logarithm(values[values > 0], 100) else "linear"
-        axes.set_yscale(look.y_scale or chosen)
+        axes.set_yscale(look.y_scale or ("log" if _is_steep(values, lowest) else "linear"))
         if axes.get_yscale() == "log":
             if not (values > 0).any():
                 raise InputError("y_scale='log' needs values above zero")
@@ -121,6 +119,23 @@ class Panel:
         if np.ptp(placed) > 0:
             limits = [placed.min() - 0.06 * np.ptp(placed), placed.max() + 0.1 * np.ptp(placed)]
             axes.set_ylim(*scale.inverted().transform(np.array(limits)))
+
+
+def _plain_ticks(axis: Axis) -> None:
+    """On a logarithmic axis of everyday numbers, write 0.1 and 200, not powers of ten."""
+    low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "log" and 1e-3 < 4 * low < high < 2e4:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
+
+
+def _is_steep(values: Array, lowest: Array) -> bool:
+    """Whether values that are clearly above zero span decades. None may get lost on the way."""
+    clear = values[lowest > 0]
+    if (values <= 0).any() or len(clear) < 0.8 * len(values):
+        return False
+    return clear.max() > 1000 * clear.min() or prefers_logarithm(clear, 100)
 
 
 def _draw_bands(axes: Axes, x: Array, estimate: Estimate, look: Look) -> list[Any]:
@@ -144,11 +159,14 @@ class CurvePanel(Panel):
     def draw(self, axes: Axes, look: Look) -> None:
         extent, is_new = self.extent, not axes.has_data()
         reaches_zero = look.x_range is not None and look.x_range[0] <= 0
-        natural = "log" if self._prefers_logarithm and not reaches_zero else "linear"
+        natural = "log" if prefers_logarithm(self._measured) and not reaches_zero else "linear"
         scale = look.x_scale or (natural if is_new else axes.get_xscale())
         if scale == "log" and (reaches_zero or extent.high <= 0):
             raise InputError("x_scale='log' needs a range of x above zero")
         low, high = look.x_range or extent.widened(_MARGIN, scale == "log")
+        if scale == "log" and look.x_range is None and extent.low <= 0:
+            # Zero is out of reach, and the sites of a bin that starts there go far towards it.
+            low = max(low, self._measured[self._measured > 0].min(initial=high) / 4)
         marked = np.r_[extent.sites, extent.pinned, extent.low, extent.high]
         x = np.union1d(
             (np.geomspace if scale == "log" else np.linspace)(low, high, _CURVE_POINTS),
@@ -175,9 +193,10 @@ class CurvePanel(Panel):
         self._finish(axes, look, entries, self.x_label)
 
     @property
-    def _prefers_logarithm(self) -> bool:
-        measured = np.unique(np.concatenate([[], *(one.x for one in self.sets)]))
-        return prefers_logarithm(measured) if self.sets else self.extent.is_logarithmic
+    def _measured(self) -> Array:
+        """The x of the data on this curve, or else those at which other data see it."""
+        given = [one.x for one in self.sets]
+        return np.unique(np.concatenate(given)) if given else self.extent.sites
 
     def _mark_fixed(self, axes: Axes, look: Look, low: float, high: float) -> list[Any]:
         curve, pinned = self.extent.curve, self.extent.pinned
