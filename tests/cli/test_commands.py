@@ -56,6 +56,18 @@ def test_the_options_of_the_function_reach_it(run, monkeypatch, fit):
     }
 
 
+def test_a_cluster_and_a_checkpoint_change_nothing(run, fit, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    line = f"fit table.csv --fix 0=1 --seed 3 {QUICK} --json --checkpoint kept"
+    local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster:
+        remote = json.loads(run(f"{line} --scheduler {cluster.scheduler_address}")[1])
+        assert cluster.scheduler.n_tasks > 0
+    assert any((tmp_path / "kept").iterdir())
+    assert remote == json.loads(run(line)[1])
+    assert remote["chi2"] == pytest.approx(fit.chi2)
+
+
 def test_eval_prints_a_table_and_tells_of_extrapolation(run, fit):
     status, out, err = run("eval a.fit --at 1 2.5 9")
     header, *rows = out.splitlines()

@@ -4,6 +4,7 @@ import re
 import runpy
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,6 +14,9 @@ import noansatz as na
 from noansatz.data.covariance import correlation_of
 from noansatz.output.exports.source import code_name, identifiers
 
+pytestmark = pytest.mark.filterwarnings("error:the exported table")
+
+KEPT = sorted(Path(__file__).parent.glob("kept/version-1/*.fit"))
 C_PROGRAM = """
 #include <stdio.h>
 #include "model.h"
@@ -116,6 +120,14 @@ def test_a_gaussian_fit_and_its_derivative_export(gaussian_fit, tmp_path):
     for curve in (gaussian_fit, gaussian_fit.derivative()):
         rows = exported(curve, "python", tmp_path, ["model"], x)
         assert_follows(rows, curve(x), curve.covariance(x))
+
+
+@pytest.mark.parametrize("path", KEPT, ids=lambda path: path.stem)
+def test_fits_of_every_method_export(path, tmp_path):
+    fit, x = na.load(path), np.linspace(0.01, 3.1, 60)
+    curve = fit[fit.functions[-1]]
+    rows = exported(curve, "python", tmp_path, ["model"], x)
+    assert_follows(rows, curve(x), curve.covariance(x))
 
 
 def test_a_range_reaches_further(gaussian_fit, tmp_path):

@@ -45,6 +45,12 @@ def test_a_saved_fit_is_the_same_fit(which, request, tmp_path):
     )
 
 
+def test_a_reweighted_fit_keeps_its_weights(fit, tmp_path):
+    weighted = fit.reweight(na.Data([1.0], [fit(1.0)], 0.02))
+    weighted.save(tmp_path / "a.fit")
+    assert np.array_equal(na.load(tmp_path / "a.fit").weights, weighted.weights)
+
+
 def test_a_new_process_gives_identical_samples_without_numba_or_the_users_code(falling, tmp_path):
     fit = na.fit(falling, factor=lambda x: np.exp(-x / 3), workers=1)
     fit.save(tmp_path / "a.fit")

@@ -76,4 +76,5 @@ def test_the_reports_script_repeats_the_fit(gaussian_fit, tmp_path, monkeypatch)
     names = {}
     exec(script, names)
     assert names["fit"](1.0) == gaussian_fit(1.0)
+    assert "Evidence(hidden=(2, 3, 4), starts=32), seed=0" in page
     assert f"noansatz {na.__version__}" in page

@@ -130,10 +130,8 @@ class Fit(FittedCurve):
         """Write one HTML file that works offline. `results` are further estimates to list."""
         from noansatz.output.report import Report
 
-        settings = {"method": self.method, "seed": self.seed}
-        report = Report(
-            self._shown, self.solution, self.verdict, self.origin, settings, results or {}
-        )
+        made = self.origin, self.method, self.seed
+        report = Report(self._shown, self.solution, self.verdict, *made, results or {})
         write_text(path, report.page(title))
 
     @cached_property

@@ -1,6 +1,8 @@
 """The program `noansatz`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import re
@@ -20,6 +22,7 @@ _COMMANDS = {
     "eval": "evaluate",
     "export": "export",
     "run": "run",
+    "closure": "closure",
     "nucleon": "nucleon",
 }
 
@@ -51,6 +54,9 @@ def build_parser(command: str = "") -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 0, or 2 after bad input."""
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
+    if argv is None:
+        # Searching for garbage at exit would be a tenth of the time that `eval` takes.
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields
 from html import escape
 from importlib.resources import files
 from typing import Any
@@ -20,18 +20,27 @@ from noansatz.output.plots.arrangement import arranged, panels_of
 from noansatz.output.plots.diagnostics import correlation_figure, pulls_figure, shifts_figure
 from noansatz.output.plots.panels import Look
 from noansatz.output.summary import Table, estimates_table, shifts_table, summarise
+from noansatz.output.training import plot_training
 from noansatz.results.budget import error_budget
 from noansatz.results.curve import Curve
 from noansatz.results.estimate import Estimate
 from noansatz.results.evidence_record import EvidenceRecord
 from noansatz.results.rounding import with_error
 from noansatz.results.solution import Solution
+from noansatz.results.training_record import TrainingRecord
 from noansatz.results.verdict import Verdict
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _BUDGET_POINTS = 5
 _MOST_SOURCES = 10
 _MOST_CORRELATED = 4
+_SCRIPT = """import noansatz as na
+
+saved = na.load("result.fit")
+problem = saved.solution.problem
+fit = na.fit(
+    problem.observations, constraints=problem.constraints, method=saved.method, seed=saved.seed
+)"""
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,6 @@ class Report:
     """What a report tells of.
 
     Attributes:
-        settings: The arguments of `fit` that chose the method and the seed.
         results: Further quantities to list, by name.
     """
 
@@ -47,7 +55,8 @@ class Report:
     solution: Solution
     verdict: Verdict
     origin: Origin
-    settings: Mapping[str, Any]
+    method: Any
+    seed: int
     results: Mapping[str, Estimate]
 
     def page(self, title: str | None) -> str:
@@ -144,33 +153,27 @@ class Report:
         figures = {caption: pulls_figure(self.verdict)}
         if isinstance(self.solution.diagnostics.record, EvidenceRecord):
             figures["The search over sizes and starts"] = plot_search(self)
+        if isinstance(self.solution.diagnostics.record, TrainingRecord):
+            figures["The training of the replicas"] = plot_training(self.solution.diagnostics)
         return _figures(figures) + table
 
     def _repeating(self) -> str:
-        settings = "".join(f"    {key}={_spelt(value)},\n" for key, value in self.settings.items())
-        script = (
-            'import noansatz as na\n\nproblem = na.load("result.fit").solution.problem\n'
-            "fit = na.fit(\n    problem.observations,\n"
-            f"    constraints=problem.constraints,\n{settings})"
-        )
         blocks = {
             "The command:": self.origin.command,
             "Its run card:": self.origin.card,
             "The functions:": "\n".join(map(_declared, self.solution.problem.functions)),
-            "A saved fit holds its data and model, so this fits them again:": script,
+            "The method:": f"{_spelt(self.method)}, seed={self.seed}",
+            "A saved fit holds its data and model, so this fits them again:": _SCRIPT,
             "Made with:": ", ".join(map(" ".join, self.origin.versions.items())),
         }
         return "".join(f"<p>{k}</p><pre>{escape(text)}</pre>" for k, text in blocks.items() if text)
 
 
-def _spelt(value: Any) -> str:
-    """A seed, or a method with the options that are not its defaults."""
-    if not is_dataclass(value):
-        return repr(value)
-    options = {field.name: getattr(value, field.name) for field in fields(value)}
-    defaults = {field.name: field.default for field in fields(value)}
-    chosen = (f"{k}={v!r}" for k, v in options.items() if repr(v) != repr(defaults[k]))
-    return f"na.{type(value).__name__}({', '.join(chosen)})"
+def _spelt(method: Any) -> str:
+    """A method with the options that are not its defaults."""
+    options = [(f.name, repr(getattr(method, f.name)), repr(f.default)) for f in fields(method)]
+    chosen = (f"{name}={value}" for name, value, default in options if value != default)
+    return f"{type(method).__name__}({', '.join(chosen)})"
 
 
 def _declared(function: Function) -> str:

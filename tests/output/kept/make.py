@@ -23,9 +23,11 @@ def fits():
     posterior = na.Posterior(samples=200)
     yield "posterior", (first := na.fit(plain, fix={0: 1}, method=posterior))
     yield "evidence", na.fit(plain, method=na.Evidence(hidden=range(1, 3), starts=16))
-    yield "gaussian", na.fit(plain, method="gaussian")
+    prior = na.Gaussian(grid=np.linspace(0, 3.5, 36))
+    yield "gaussian", na.fit(plain, method=prior)
     yield "replicas", na.fit(plain, method=na.Replicas(count=20))
-    yield "reweighted", first.reweight(na.Data([1.0], [0.37], 0.05))
+    yield "reweighted", (weighted := first.reweight(na.Data([1.0], [0.37], 0.05)))
+    yield "unweighted", weighted.unweighted(50)
 
     f = na.Function("f", positive=True, domain=(0, np.inf))
     g = na.Function("g", factor=1 / (1 + na.x))

@@ -2,7 +2,10 @@
 
 from string import Template
 
+import numpy as np
+
 from noansatz.output.exports.source import Source, commented, table_fields
+from noansatz.output.exports.tabulating import CurveTable
 
 _OPENING = Template("""\
 #ifndef NOANSATZ_${name}_H
@@ -49,13 +52,16 @@ static inline double ${f}_variation(double x, int k) {
 $nodes};
   static const double scales[$n] = {
 $scales};
-  static const short steps[$n * ${name}_variations] = {
-$steps};
+  // Whole numbers in base 91, with 'P' for zero: a node's low digits, then its high ones, if any.
+  static const char steps[$n][2 * ${name}_variations + 1] = {
+$digits};
   double w[4], sum = 0;
   if (!(x >= ${f}_min && x <= ${f}_max) || k < 0 || k >= ${name}_variations) return NAN;
   int first = ${name}_weights(nodes, $n, x, w);
-  for (int i = first; i < first + 4; ++i)
-    sum += w[i - first] * scales[i] * steps[i * ${name}_variations + k];
+  for (int i = first; i < first + 4; ++i) {
+    int low = steps[i][k], high = steps[i][${name}_variations + k];
+    sum += w[i - first] * scales[i] * (low - 'P' + (high ? 91 * (high - 'P') : 0));
+  }
   return sum;
 }
 
@@ -73,7 +79,18 @@ static inline double ${f}_error(double x) {
 def c_header(source: Source) -> str:
     opening = _OPENING.substitute(name=source.name, variations=source.variations)
     curves = [
-        _CURVE.substitute(table_fields(table), name=source.name, f=identifier)
+        _CURVE.substitute(
+            table_fields(table), name=source.name, f=identifier, digits=_digits(table)
+        )
         for identifier, table in source.tables.items()
     ]
     return "".join([commented(source, "//", 0), "\n", opening, *curves, "\n#endif\n"])
+
+
+def _digits(table: CurveTable) -> str:
+    """The steps as a string for each node, which takes half the room of decimal numbers."""
+    high = (table.steps + 45) // 91
+    rows = (np.hstack([table.steps - 91 * high, high]) + ord("P")).astype(np.uint8)
+    texts = (row.tobytes().decode().rstrip("P").ljust(high.shape[1], "P") for row in rows)
+    # Two question marks would begin a trigraph.
+    return ",\n".join('"' + text.replace("\\", r"\\").replace("?", r"\?") + '"' for text in texts)

@@ -92,8 +92,9 @@ def latex_formulas(extents: Mapping[str, Extent], ranges: list[tuple[float, floa
 
 
 def _cost(series: _Series) -> float:
-    """Ten more terms must halve the miss."""
-    return np.log2(max(series.miss, _AIM)) + len(series.coefficients) / 10
+    """Short of the aim, ten more terms must halve the miss."""
+    shortfall = 0 if series.miss <= _AIM else 3 + np.log2(series.miss / _AIM)
+    return shortfall + len(series.coefficients) / 10
 
 
 def _formulas(extent: Extent, low: float, high: float) -> Iterator[_Formula]:
