@@ -71,7 +71,7 @@ def main():
             fit.save(folder / f"{title}.fit")
         command = ["-m", "noansatz", "eval", folder / "G_Mn.fit", "--at", "0.5", "1", "2"]
         ours, imports = least_seconds(command, ["-c", "import numpy, scipy"])
-    print(f"eval {ours:.3f} s; importing NumPy and SciPy {imports:.3f} s; ratio {ours / imports:.2f}")
+    print(f"eval {ours:.3f} s; NumPy and SciPy {imports:.3f} s; ratio {ours / imports:.2f}")
 
 
 if __name__ == "__main__":
