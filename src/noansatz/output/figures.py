@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.cbook import is_math_text
 from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.output.files import FilePath, replacing
@@ -38,6 +40,15 @@ def styled(axes: Axes) -> Axes:
     axes.minorticks_on()
     axes.tick_params(which="both", direction="in", top=True, right=True)
     return axes
+
+
+def plain_ticks(axis: Axis) -> None:
+    """On a logarithmic axis of everyday numbers, write 0.1 and 200, not powers of ten."""
+    low, high = sorted(axis.get_view_interval())
+    if axis.get_scale() == "log" and 1e-3 < 4 * low < high < 2e4:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
 
 
 def as_label(text: object) -> str:

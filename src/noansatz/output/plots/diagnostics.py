@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from noansatz.data.covariance import correlation_of
 from noansatz.output.extent import Extent
-from noansatz.output.figures import CURVE_COLOUR, as_label, new_figure, styled
+from noansatz.output.figures import CURVE_COLOUR, as_label, new_figure, plain_ticks, styled
 from noansatz.output.summary import shift_title
 from noansatz.results.joint import joint_moments
 from noansatz.results.verdict import Shift, Verdict
@@ -37,6 +37,8 @@ def correlation_figure(extents: Mapping[str, Extent]) -> Figure:
             edges[j], edges[i], blocks[i, :, j], vmin=-1, vmax=1, cmap="RdBu_r", rasterized=True
         )
         grid[i, j].set(xscale=scales[j], yscale=scales[i], xlabel=labels[j], ylabel=labels[i])
+        plain_ticks(grid[i, j].xaxis)
+        plain_ticks(grid[i, j].yaxis)
         grid[i, j].label_outer()
     figure.colorbar(mesh, ax=grid, label="correlation")
     return figure

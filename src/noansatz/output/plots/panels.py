@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.output.extent import Extent, checked_range, prefers_logarithm
-from noansatz.output.figures import CURVE_COLOUR, as_label, styled
+from noansatz.output.figures import CURVE_COLOUR, as_label, plain_ticks, styled
 from noansatz.output.plots.measured import MOST_BARS, Measured
 from noansatz.results.curve import Curve
 from noansatz.results.distribution import Distribution
@@ -85,7 +84,7 @@ class Panel:
         ):
             if chosen is not None or not axis.get_label_text():
                 axis.set_label_text(as_label(found if chosen is None else chosen))
-            _plain_ticks(axis)
+            plain_ticks(axis)
         others = [one for one in axes.get_legend_handles_labels()[0] if one not in entries + marks]
         handles = [*others, *entries, *marks[:_MOST_LEGEND_SETS]]
         styled(axes).legend(
@@ -119,15 +118,6 @@ class Panel:
         if np.ptp(placed) > 0:
             limits = [placed.min() - 0.06 * np.ptp(placed), placed.max() + 0.1 * np.ptp(placed)]
             axes.set_ylim(*scale.inverted().transform(np.array(limits)))
-
-
-def _plain_ticks(axis: Axis) -> None:
-    """On a logarithmic axis of everyday numbers, write 0.1 and 200, not powers of ten."""
-    low, high = sorted(axis.get_view_interval())
-    if axis.get_scale() == "log" and 1e-3 < 4 * low < high < 2e4:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 60 * low else (1,)))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(NullFormatter())
 
 
 def _is_steep(values: Array, lowest: Array) -> bool:
