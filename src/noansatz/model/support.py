@@ -35,7 +35,7 @@ def generic_state(problem: Problem) -> Array:
             state[block] = level * (1 + 0.01 * tilt) / (1 + 0.1 * number)
         state[layout.parameter_block] = means + 1e-3 * deviations
         values, jacobian = stacked([term.prediction for term in problem.terms], state)
-        finite = np.isfinite(values + jacobian.sum(axis=1))
+        finite = np.isfinite(values) & np.isfinite(abs(jacobian).sum(axis=1))
         if finite.all() and np.isfinite(problem.violations(state)).all():
             return state
     for name, rows in zip(problem.names, problem.rows, strict=True):

@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from noansatz.data.arrays import Array
+from noansatz.data.measurements import Data
 from noansatz.model.expressions import Linear
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Term
@@ -71,6 +72,27 @@ def _height_over_neighbours(x: Array, y: Array, errors: Array, place: int) -> fl
     doubt = ((cubic[0] - parabola[0]) @ target) ** 2
     variance = (1 + parabola[0] @ parabola[0]) * max(misfit, 1) + doubt
     return float(-parabola[0] @ target / np.sqrt(variance)) if misfit < 4 else 0.0
+
+
+def excess_scatter(data: Data, errors: Array) -> float:
+    """By what factor neighbouring points scatter more than their errors say; 0 if unknown.
+
+    Differences of a smooth curve shrink as their order grows. Those of noise do not.
+    """
+    if data.x is None or data.x.ndim > 1 or data.point_covariance is not None:
+        return 0.0
+    x, rows = np.unique(data.x, return_index=True)
+    if len(x) < 2 * _NEIGHBOURS:
+        return 0.0
+    sizes = []
+    for order in (3, 5):
+        window = np.arange(len(x) - order)[:, None] + np.arange(order + 1)
+        apart = (x[window, None] - x[window][:, None]) / np.ptp(x[window], axis=1)[:, None, None]
+        weights = 1 / np.prod(apart + np.eye(order + 1), axis=2)
+        differences = np.sum(weights * data.y[rows][window], axis=1)
+        expected = np.hypot.reduce(weights * errors[rows][window], axis=1)
+        sizes.append(float(np.median(abs(differences) / expected)) / NormalDist().inv_cdf(0.75))
+    return sizes[1] if sizes[1] > 0.6 * sizes[0] else 0.0
 
 
 def offset_significance(term: Term, residuals: Array, sampled: Array) -> float:

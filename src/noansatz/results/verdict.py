@@ -9,14 +9,18 @@ from noansatz.data.arrays import Array
 from noansatz.model.evaluation import at_state
 from noansatz.model.observations import counts_per_y, point_errors
 from noansatz.model.operations import deviance
+from noansatz.model.problem import Problem
 from noansatz.model.support import supports
-from noansatz.results.anomalies import Outlier, offset_significance, outliers
+from noansatz.results.anomalies import Outlier, excess_scatter, offset_significance, outliers
 from noansatz.results.estimate import Estimate
 from noansatz.results.solution import Solution
 from noansatz.results.states import mean_and_samples, with_best_nuisances
 
 _IMPLAUSIBLE = 1e-3
 _TENSION = 3.0
+_TOO_SMALL = (
+    "Were variances or relative errors given in place of absolute ones, or is an error missing?"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +127,7 @@ def judge(solution: Solution) -> Verdict:
     notes += [_noise_note(one) for one in sets if one.noise_inferred]
     warnings = [
         *diagnostics.warnings,
-        *_chi2_warnings(chi2, freedom, probability),
+        *(_chi2_warnings(chi2, freedom, probability) or _scatter_warnings(problem, sets)),
         *_tension_warnings(sets),
         *(_outlier_warning(one) for one in sets if one.outliers),
         *(
@@ -211,8 +215,7 @@ def _chi2_warnings(chi2: float, freedom: float, probability: float | None) -> li
     if probability is not None and probability < _IMPLAUSIBLE:
         return [
             f"χ² is implausibly high: the points scatter {np.sqrt(chi2 / max(freedom, 1)):.2g} "
-            "times as much as their errors say, so the band is too narrow. Were variances or "
-            "relative errors given in place of absolute ones, or is an error missing?"
+            f"times as much as their errors say, so the band is too narrow. {_TOO_SMALL}"
         ]
     if probability is not None and probability > 1 - _IMPLAUSIBLE and freedom >= 3:
         return [
@@ -221,6 +224,17 @@ def _chi2_warnings(chi2: float, freedom: float, probability: float | None) -> li
             "absolute errors, or are the errors correlated?"
         ]
     return []
+
+
+def _scatter_warnings(problem: Problem, sets: tuple[SetVerdict, ...]) -> list[str]:
+    """With errors that are far too small, a free curve follows the noise and χ² looks good."""
+    return [
+        f"χ² is implausibly high for a smooth curve: neighbouring points of {one.name} scatter "
+        f"{excess:.2g} times as much as their errors say, and the curve follows them. {_TOO_SMALL}"
+        for one, observation in zip(sets, problem.observations, strict=True)
+        if one.effective_parameters > 0.4 * one.points
+        and (excess := excess_scatter(observation.data, one.errors)) > 2.5
+    ]
 
 
 def _tension_warnings(sets: tuple[SetVerdict, ...]) -> list[str]:

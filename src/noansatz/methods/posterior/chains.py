@@ -14,7 +14,11 @@ _FAR_BEHIND = 7.0
 
 
 class Chains:
-    """Each run of each chain has its own stream of random numbers."""
+    """Each run of each chain has its own stream of random numbers.
+
+    Attributes:
+        held_rungs: By chain, the scale of y at which each function stays.
+    """
 
     def __init__(
         self, start: Position, count: int, prior: Prior, seed: int, runner: Runner
@@ -22,6 +26,7 @@ class Chains:
         self.positions = [start] * count
         self.prior, self._seed, self._runner = prior, seed, runner
         self.acceptance = 1.0
+        self.held_rungs: dict[int, Array] = {}
         self._runs = 0
 
     def advance(
@@ -32,6 +37,7 @@ class Chains:
         for index, position in enumerate(self.positions):
             # The ladder of warps can have become shorter since the last run.
             settings = position.settings.copy()
+            settings[:, at.RUNG] = self.held_rungs.get(index, settings[:, at.RUNG])
             settings[:, at.RUNG] = np.minimum(
                 settings[:, at.RUNG], model.functions[:, at.RUNGS] - 1
             )
@@ -39,7 +45,8 @@ class Chains:
                 position._replace(settings=settings),
                 stream(self._seed, index, self._runs),
             )
-            runs.append(Run(model, self.prior, tape, schedule, probes, start, random))
+            own = schedule._replace(hold_rungs=index in self.held_rungs)
+            runs.append(Run(model, self.prior, tape, own, probes, start, random))
         outcomes = self._runner.map(do_run, runs, label)
         self.positions = [outcome.position for outcome in outcomes]
         self.acceptance = float(np.mean([outcome.acceptance for outcome in outcomes]))

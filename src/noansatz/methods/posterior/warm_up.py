@@ -18,6 +18,7 @@ STEPS_IN_BLOCK = 16
 _SAMPLES = 48
 _COOLING_BLOCKS = 8
 _INDIRECT_STAGES = 8
+_HOPELESS = 300
 
 
 class WarmUp:
@@ -63,6 +64,7 @@ class WarmUp:
         stages = 2 if self._direct else _INDIRECT_STAGES
         powers = np.r_[np.geomspace(self._first_power(), 1, stages - stages // 4 + 1), 1, 1]
         blocks = max(round(effort * _COOLING_BLOCKS * (1 if self._direct else 0.5)), 1)
+        chains.held_rungs = self._rungs_to_try(len(chains.positions))
         for stage in range(stages):
             schedule = Schedule(_SAMPLES, blocks, STEPS_IN_BLOCK, *powers[stage : stage + 2])
             records = self._advance(chains, schedule)
@@ -72,6 +74,7 @@ class WarmUp:
                 continue
             self._move_reference(self._late_states(records), powers[stage + 1])
             self._standardise(rough=powers[stage + 1] < 1 and not self._direct)
+        chains.held_rungs = {}
         for attempt in range(6):
             exact = self.needs_correction
             self.schedule = self.schedule._replace(exact=exact)
@@ -92,13 +95,30 @@ class WarmUp:
     def _advance(self, chains: Chains, schedule: Schedule) -> list[Record]:
         return chains.advance(self.model, self.surrogate.tape, schedule, np.arange(len(self.state)))
 
+    def _rungs_to_try(self, chains: int) -> dict[int, Array]:
+        """Some chains cool on the linear scale, and some on the logarithmic one.
+
+        Left free, all would take the scale that suits blurred data, and then be unable to leave.
+        """
+        tried = {}
+        for index in range(chains):
+            if index % 4 == 0:
+                tried[index] = np.array([len(ladder) - 1 for ladder in self.ladders])
+            elif index % 2 and self._flat_chi2()[0] < _HOPELESS * self._flat_chi2().min():
+                tried[index] = np.zeros(len(self.ladders))
+        return tried
+
     def _first_power(self) -> float:
         """The power of the likelihood at which a flat curve has χ² = 10."""
+        return float(10 / max(self._flat_chi2().min(), 10))
+
+    def _flat_chi2(self) -> Array:
+        """Of a network of zeros, on each rung."""
         soft = np.ones(len(self.model.base), bool)
         soft[self.model.stiff_rows] = False
         flat = (self.model.base + self.model.shifts.sum(axis=0))[:, soft]
         rungs = self.model.functions[:, at.RUNGS].min(initial=len(flat))
-        return float(10 / max((flat[:rungs] ** 2).sum(axis=1).min(), 10))
+        return (flat[:rungs] ** 2).sum(axis=1)
 
     @staticmethod
     def _late_states(records: list[Record]) -> Array:

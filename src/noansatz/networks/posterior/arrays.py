@@ -184,6 +184,7 @@ class Schedule(NamedTuple):
         first_power, last_power: Of the likelihood.
         exact: Whether each block is accepted or rejected by the exact likelihood.
         renewal: The share of the jitter that a block redraws.
+        hold_rungs: Whether the scales of y stay as they are.
     """
 
     samples: int
@@ -193,6 +194,7 @@ class Schedule(NamedTuple):
     last_power: float = 1.0
     exact: bool = False
     renewal: float = 1.0
+    hold_rungs: bool = False
 
 
 class Record(NamedTuple):

@@ -29,7 +29,7 @@ from noansatz.networks.posterior.shared_moves import move_noise, move_settings, 
 from noansatz.networks.posterior.unit_moves import accepted, move_unit
 from noansatz.networks.posterior.weights import draw_network
 
-_SETTINGS, _NOISE = 0.06, 0.12
+_SETTINGS, _NOISE = 0.06, 0.1
 
 
 @piece
@@ -54,18 +54,18 @@ def _take_steps(
     prior: Prior,
     position: Position,
     factor: Factor,
-    steps: int,
+    schedule: Schedule,
     power: float,
     random: Generator,
 ) -> None:
-    for _ in range(steps):
+    for _ in range(schedule.steps):
         choice = random.random()
         if choice < _NOISE and choice >= _SETTINGS and len(position.noise) and power == 1:
             move_noise(model, prior, position, factor, power, random)
         elif len(model.functions) == 0:
             continue
         elif choice < _SETTINGS:
-            move_settings(model, prior, position, factor, power, random)
+            move_settings(model, prior, position, factor, power, schedule.hold_rungs, random)
         else:
             move_unit(model, prior, position, factor, random)
 
@@ -143,7 +143,7 @@ def advance(
                     if before == (turn == 0):
                         _renew_jitter(position, factor.order, schedule.renewal, random)
                     else:
-                        _take_steps(model, prior, position, factor, schedule.steps, power, random)
+                        _take_steps(model, prior, position, factor, schedule, power, random)
             new = draw_network(model, prior, tape, position, factor, draw, schedule.exact)
             stale = not (excess == -np.inf or accepted(new - excess, random))
             if not stale:

@@ -60,7 +60,13 @@ def _move_usual_slope(
 
 @piece
 def move_settings(
-    model: Model, prior: Prior, position: Position, factor: Factor, power: float, random: Generator
+    model: Model,
+    prior: Prior,
+    position: Position,
+    factor: Factor,
+    power: float,
+    hold_rungs: bool,
+    random: Generator,
 ) -> None:
     """Change one function's usual slope, the size of its weights, or its warp."""
     function, choice, settings = (
@@ -72,7 +78,7 @@ def move_settings(
         _move_usual_slope(model, prior, position, factor, function, random)
         return
     rungs = model.functions[function, at.RUNGS]
-    if choice < 0.7 or rungs == 1:
+    if choice < 0.7 or rungs == 1 or hold_rungs:
         field, changed, old = at.WEIGHT_VARIANCE, PRECISIONS, settings[function, at.WEIGHT_VARIANCE]
         new = old * math.exp(2 * normal(random))
         log_ratio = log_normal(math.log(new), prior.log_variance, prior.log_variance_spread)

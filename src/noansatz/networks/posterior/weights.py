@@ -142,6 +142,8 @@ def _misses(model: Model, tape: Tape, factor: Factor, draw: Draw) -> float:
     for k in range(len(model.stiff_rows)):
         draw.missed[k] = draw.wanted[k] - draw.memory[tape.results[model.stiff_rows[k]]]
         size = factor.stiff_lower[k, k] + 1e-2 * abs(factor.stiff_target[k])
+        if model.stiff_variance[k] == 1:  # A datum must be met well within its error.
+            size = min(size, 1e6 + 1e-6 * abs(factor.stiff_target[k]))
         miss += abs(draw.missed[k]) / size
     return miss
 
