@@ -120,7 +120,7 @@ def test_training_and_validation_data_are_independent_despite_correlations(valid
 
 @pytest.mark.parametrize(
     "optimiser",
-    ["adam", "adadelta", "batch", "stochastic", "levenberg-marquardt", "genetic", "cma"],
+    ["adam", "adadelta", "batch", "stochastic", "lbfgs", "levenberg-marquardt", "genetic", "cma"],
 )
 def test_each_optimiser_fits_and_keeps_the_lowest_validation(optimiser):
     epochs = {"genetic": 600, "cma": 150}.get(optimiser)
@@ -131,7 +131,7 @@ def test_each_optimiser_fits_and_keeps_the_lowest_validation(optimiser):
     assert (record(fit).kept_validation <= np.nanmin(record(fit).validation, axis=1)).all()
 
 
-@pytest.mark.parametrize("optimiser", ["adam", "levenberg-marquardt"])
+@pytest.mark.parametrize("optimiser", ["adam", "lbfgs", "levenberg-marquardt"])
 def test_a_replica_is_the_same_in_any_run(optimiser):
     data = na.Data(X, DATA.y, error=0.03, normalisation=0.05)
 

@@ -78,7 +78,7 @@ def objective(problem: Problem, design: Design, reference: Array, compress: bool
     state, gains = wire_state(builder, design, problem.layout)
     residuals = [without_nuisances(term.residuals, size) for term in problem.terms]
     compress &= bool((exact.rows < 0).all())
-    compressed = _compressed(residuals, size, common) if compress else None
+    compressed = compressed_rows(residuals, size, common) if compress else None
     if compressed is None:
         data = np.concatenate([wire(builder, part, state) for part in residuals])
         data = _whitened(builder, data, common) if problem.nuisances else data
@@ -103,7 +103,7 @@ def _whitened(builder: Builder, rows: Array, common: CommonErrors) -> Array:
     )
 
 
-def _compressed(
+def compressed_rows(
     residuals: list[Expression], size: int, common: CommonErrors
 ) -> tuple[Matrix, Array, float] | None:
     """A linear problem with many more data than unknowns, rotated onto as few rows as unknowns."""

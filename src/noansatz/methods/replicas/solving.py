@@ -76,7 +76,7 @@ def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Se
     options = options if problem.functions else replace(options, validation=0.0)
     if options.optimiser == "auto":
         is_small = shape.weight_count <= _MOST_WEIGHTS_FOR_MARQUARDT
-        options = replace(options, optimiser="levenberg-marquardt" if is_small else "adam")
+        options = replace(options, optimiser="levenberg-marquardt" if is_small else "lbfgs")
     data = [observation.data for observation in problem.observations]
     errors_known = all(one.point_error is not None for one in data)
     errors_move = not errors_known or any(

@@ -6,7 +6,7 @@ from noansatz.data.arrays import Array
 from noansatz.networks.compiling import kernel, piece
 from noansatz.networks.deep import layers, steps
 from noansatz.networks.deep.program import SPARSE, Program
-from noansatz.networks.lanes import load, store
+from noansatz.networks.lanes import Lanes, load, spread, store
 
 ADAM, ADADELTA, MOMENTUM = range(3)
 _ADAM_MEMORY = 0.99
@@ -43,6 +43,21 @@ def _backward(p: Program, weights: Array, out: Array) -> None:
         store(out, i, 0.0)
     for number in range(len(p.layers) - 1, -1, -1):
         layers.backward(p.layers[number], weights, p.values, p.partials, p.adjoints, out)
+
+
+@piece
+def loss_and_gradient(
+    p: Program, weights: Array, weighting: Array, targets: Array, gradient: Array
+) -> Lanes:
+    _forward(p, weights)
+    _clear_adjoints(p)
+    loss = spread(0.0)
+    for row, i in enumerate(p.residuals):
+        miss = load(p.values, i) - load(targets, row)
+        store(p.adjoints, i, load(weighting, row) * miss)
+        loss = loss + 0.5 * load(weighting, row) * miss * miss
+    _backward(p, weights, gradient)
+    return loss
 
 
 @kernel
@@ -84,12 +99,7 @@ def descend(
     """
     weights, gradient, first, second = memory[0], memory[1], memory[2], memory[3]
     for step in range(done, done + count):
-        _forward(program, weights)
-        _clear_adjoints(program)
-        for row, i in enumerate(program.residuals):
-            miss = load(program.values, i) - load(targets, row)
-            store(program.adjoints, i, load(batches, (step % len(batches), row)) * miss)
-        _backward(program, weights, gradient)
+        loss_and_gradient(program, weights, batches[step % len(batches)], targets, gradient)
         rate = load(rates, 0)
         if rule == ADAM:
             rate = rate * (

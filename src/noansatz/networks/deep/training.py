@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.networks.deep import evolution, gradient_descent, marquardt
+from noansatz.networks.deep import evolution, gradient_descent, marquardt, quasi_newton
 from noansatz.networks.deep.loss import Loss
 from noansatz.networks.padding import WIDTH
 
@@ -30,6 +30,7 @@ OPTIMISERS = {
         gradient_descent.stochastic_descent, gradient_descent.STRIDE, 20_000, 1000
     ),
     "levenberg-marquardt": Optimiser(marquardt.levenberg_marquardt, 1, 500, 20),
+    "lbfgs": Optimiser(quasi_newton.lbfgs, quasi_newton.STRIDE, 20_000, 250),
     "genetic": Optimiser(evolution.genetic, evolution.STRIDE, 10_000, 1000),
     "cma": Optimiser(evolution.cma_es, evolution.STRIDE, 3000, 200),
 }
