@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from noansatz.data.readers import long_text
+from noansatz.data.readers.options import Options
 from noansatz.data.readers.read import read
 
 BODY = "0.5,1.25,0.05\n1.5,-2.5,0.25\n2,40,2\n"
@@ -137,7 +139,7 @@ def test_named_errors_and_their_correlation(saved):
     data = read(path)
     assert_allclose(data.covariance, [[26, 18], [18, 29]])
     assert_allclose([*data.normalisations.values()], [[0.1, 0.1]])
-    assert "syst (each fully correlated" in data.notes[-1]
+    assert "syst (each fully correlated" in data.notes[-2]
     assert_allclose(read(path, independent="sys*").point_error, 5)
     assert_allclose(read(path, error="stat,syst").covariance, 25 * np.eye(2))
     assert list(read(path, shared="syst").systematics) == ["syst"]
@@ -191,17 +193,65 @@ def test_monte_carlo_samples(tmp_path, refusal):
     assert "at most 3 points" in refusal(samples.T, monte_carlo=True)
 
 
-@pytest.mark.parametrize(
-    ("separator", "mark", "last"),
-    [(",", ".", "0.5"), (" ", ".", "0.5"), (";", ",", "0.5"), (",", ".", "5D-1")],
-)
-def test_long_tables(saved, refusal, separator, mark, last):
-    def table(error):
-        rows = [f"{i} {i}.25 0.5 ref" for i in range(9999)] + ["", "#", f"7 7.25 {error} ref"]
-        text = "\n".join(["x y error source", *rows])
-        return saved(text.replace(" ", separator).replace(".", mark))
+LONG = [f"{i} {i}.25 0.5 ref" for i in range(400)]
+# The middle of a long table, what follows its end, and whether pandas' parser can read it.
+ODDITIES = {
+    "plain": ([], [], True),
+    "gaps and comments": (["", "# a pause", "", "7 7.5 1 ref"], ["", ""], True),
+    "a footer": ([], ["", "Source: our lab", "# end"], True),
+    "dashes": (["7 - - ref", "8 N/A - ref"], [], True),
+    "dashes after a gap": (["", "7 - - ref"], [], True),
+    "a missing error": (["7 7.5 - ref"], [], True),
+    "nan": (["7 nan nan ref"], [], True),
+    "a negative error": (["", "#", "7 7.5 -1 ref"], [], True),
+    "a sign in a text": (["7 7.5 1 run#3"], [], True),
+    "a Fortran power": (["7 7.5 5D-1 ref"], [], False),
+    "a misprint": (["7 7.O 1 ref"], [], False),
+    "a long row": (["7 7.5 1 2 ref"], [], False),
+    "a repeated header": (["x y error source"], [], False),
+    "a second table": (["# t U err source"], [], False),
+    "a second table at the end": ([], ["t U err source", "1 2 3 ref"], False),
+}
 
-    data = read(table(last))
-    assert len(data) == 10_000
-    assert_array_equal([data.y - data.x, data.error / 2], 0.25)
-    assert "line 10003: error is -1" in refusal(table("-1"))
+
+def outcome(path):
+    try:
+        data = read(path)
+    except ValueError as problem:
+        return str(problem)
+    return data.x.tolist(), data.y.tolist(), data.error.tolist(), data.notes
+
+
+@pytest.mark.parametrize("oddity", ODDITIES)
+@pytest.mark.parametrize(("separator", "mark", "end"), [",.\n", " .\n", (";", ",", "\r\n")])
+def test_long_tables_are_read_as_short_ones(saved, monkeypatch, oddity, separator, mark, end):
+    middle, footer, is_quick = ODDITIES[oddity]
+    text = end.join(["Our run", "x y error source", *LONG, *middle, *LONG, *footer])
+    path = saved(text.replace(" ", separator).replace(".", mark).encode())
+    expected = outcome(path)
+    monkeypatch.setattr(long_text, "LEAST_BYTES", 0)
+    assert outcome(path) == expected
+    assert not is_quick or long_text.long_table(path.read_bytes(), Options(), "")
+
+
+@pytest.mark.parametrize(
+    ("row", "odd"),
+    [
+        ("1 2 0.5", "1 0.5"),
+        ("1,2,0.5", "1,,"),
+        ("1,2,0.5", "1,2"),
+        ("1,2,0.5,", "1,3,0.5,"),
+        ("1, 2, 0.5", "1, , "),
+        ("1\t2\t0.5", "1\t\t3\t0.5"),
+        ("1;2;0,5", "1;2.345;0,5"),
+        ("a,1,2,0.5", "%a,1,3,0.5"),
+        ("a,1,2,0.5", "#a,1,3,0.5"),
+        ("a,1,2,0.5", "run #3,1,3,0.5"),
+        ('1,2,0.5,"a, b"', '1,3,0.5,"a\nb"'),
+    ],
+)
+def test_odd_lines_in_long_tables(saved, monkeypatch, row, odd):
+    path = saved("\n".join([*[row] * 200, odd, *[row] * 200]))
+    expected = outcome(path)
+    monkeypatch.setattr(long_text, "LEAST_BYTES", 0)
+    assert outcome(path) == expected

@@ -61,9 +61,10 @@ class File:
     def content(self) -> bytes:
         """All of its bytes."""
         with reporting(self.where, _ARCHIVE_FAULTS), self.opened() as stream:
-            limits.require_size(self.path.stat().st_size if self.path else 0, self.where)
+            stated = self.path.stat().st_size if self.path else 0
+            limits.require_size(stated, self.where)
             pieces, size = [], 0
-            while piece := stream.read(2**24):
+            while piece := stream.read(stated or 2**24):
                 limits.require_size(size := size + len(piece), self.where)
                 pieces.append(piece)
         return b"".join(pieces)

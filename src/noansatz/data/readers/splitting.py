@@ -50,6 +50,14 @@ def split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
+def separator_of(lines: Sequence[str], given: str | None) -> str:
+    """The separator that the user gave, or that the first line states, or else that fits best."""
+    if given:
+        return {"tab": "\t", "space": SPACE}.get(given, given)
+    stated = re.fullmatch(r'"?sep=(.)"?', lines[0])  # Excel's convention.
+    return stated[1] if stated else find_separator(lines)
+
+
 def find_separator(lines: Sequence[str]) -> str:
     """The separator that makes the most numbers and the fewest broken ones."""
     body = [_REMARK.sub("", line) for line in lines if line.strip() and not COMMENT.match(line)]
