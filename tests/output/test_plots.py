@@ -132,3 +132,13 @@ def test_drawing_needs_no_pyplot_and_shows_in_a_notebook(gaussian_fit, tmp_path)
     subprocess.run(
         [sys.executable, "-c", script.replace("a.fit", str(tmp_path / "a.fit"))], check=True
     )
+
+
+def test_the_legend_hides_no_point_though_they_fill_the_axes():
+    x = np.linspace(0, 40, 120)
+    data = na.Data(x, np.sin(x), error=0.1)
+    figure = na.fit(data, method="gaussian").plot()
+    figure.draw_without_rendering()
+    axes = figure.axes[0]
+    points = axes.transData.transform(np.column_stack([x, data.y]))
+    assert not axes.get_legend().get_window_extent().count_contains(points)

@@ -11,6 +11,7 @@ from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.output.extent import Extent, checked_range, prefers_logarithm
 from noansatz.output.figures import CURVE_COLOUR, as_label, plain_ticks, styled
+from noansatz.output.plots.legend import make_room
 from noansatz.output.plots.measured import MOST_BARS, Measured
 from noansatz.results.curve import Curve
 from noansatz.results.distribution import Distribution
@@ -72,7 +73,9 @@ class Panel:
         styled(axes).set(ylim=(-reach, reach), ylabel="pull")
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, symmetric=True))
 
-    def _finish(self, axes: Axes, look: Look, entries: list[Any], x_label: str) -> None:
+    def _finish(
+        self, axes: Axes, look: Look, entries: list[Any], x_label: str, is_new: bool = True
+    ) -> None:
         """Add the data, the labels and the legend."""
         marks = [
             one.draw_points(axes, n, self.points) for n, one in enumerate(self.sets) if look.data
@@ -87,7 +90,7 @@ class Panel:
             plain_ticks(axis)
         others = [one for one in axes.get_legend_handles_labels()[0] if one not in entries + marks]
         handles = [*others, *entries, *marks[:_MOST_LEGEND_SETS]]
-        styled(axes).legend(
+        legend = styled(axes).legend(
             handles,
             [str(handle.get_label()) for handle in handles],
             edgecolor="none",
@@ -96,6 +99,8 @@ class Panel:
             ncols=1 + (len(handles) > 7),
             loc="best" if self.points <= MOST_BARS else "upper right",
         )
+        if is_new:
+            make_room(axes, legend)
 
     def _scale_y(self, axes: Axes, look: Look, mean: Array, band: Array) -> None:
         """Choose the scale and the limits from the data and the (2, n) band that they support."""
@@ -180,7 +185,7 @@ class CurvePanel(Panel):
         entries += _draw_bands(axes, x, estimate, look)
         entries += self._mark_fixed(axes, look, low, high)
         entries += self._mark_extrapolation(axes, low, high) if is_new else []
-        self._finish(axes, look, entries, self.x_label)
+        self._finish(axes, look, entries, self.x_label, is_new)
 
     @property
     def _measured(self) -> Array:
