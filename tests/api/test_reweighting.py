@@ -83,6 +83,7 @@ def test_a_function_is_matched_by_its_name(fit):
         (na.Data(X[NEW], Y[NEW], error=0.002), {}, "too few for a band"),
         (na.Data(X[NEW], Y[NEW]), {}, "needs data with errors"),
         (OLD_DATA, {}, "count them twice"),
+        (na.Data(X[~NEW], Y[~NEW], error=0.05), {}, "count them twice"),
         (na.Observation(na.Function("g"), NEW_DATA), {}, "unknown function 'g'"),
         (NEW_DATA, {"formula": "nnpfd"}, "Did you mean 'nnpdf'"),
     ],

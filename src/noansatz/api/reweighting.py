@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from noansatz.api.result import Fit
 from noansatz.data.arrays import Array, whole_number
 from noansatz.data.errors import InputError, unknown_name
@@ -54,7 +56,14 @@ def reweight(fit: Fit, data: Any, *, formula: str = "likelihood", least: int = 2
     if not given or not all(isinstance(one, Observation) for one in given):
         raise InputError("reweight takes Observation(prediction, data); or Data, for one function")
     old = [observation.data for observation in fit.solution.problem.observations]
-    if any(one.data is used for one in given for used in old):
+    if any(_are_same(one.data, used) for one in given for used in old):
         raise InputError("these data are in the fit already: reweighting would count them twice")
     solution = reweighted(fit.solution, given, formula, whole_number(least, "least"), fit.seed)
     return Reweighted(solution, fit.method, fit.seed)
+
+
+def _are_same(new: Data, old: Data) -> bool:
+    """By content, since a file may be read again. Equal counts or single values may be chance."""
+    if len(new) < 3 or new.counts is not None:
+        return new is old
+    return all(np.array_equal(getattr(new, k), getattr(old, k)) for k in ("x", "y", "point_error"))
