@@ -9,7 +9,16 @@ import noansatz as na
 from benchmarks.inverse_problems import bcdms, bcdms_folder, deconvolution, laplace_transform
 
 METHODS = {"posterior": "posterior", "gaussian": "gaussian", "replicas": na.Replicas()}
-OPTIMISERS = ("levenberg-marquardt", "lbfgs", "adam", "adadelta", "batch", "stochastic", "genetic", "cma")
+OPTIMISERS = (
+    "levenberg-marquardt",
+    "lbfgs",
+    "adam",
+    "adadelta",
+    "batch",
+    "stochastic",
+    "genetic",
+    "cma",
+)
 
 
 def problems():
@@ -27,7 +36,12 @@ def closure_rows(name, problem, methods, trials):
     for label, method in methods.items():
         start = time.process_time()
         outcome = na.closure(
-            problem.observation, problem.truth, at=problem.seen, method=method, trials=trials, workers=1
+            problem.observation,
+            problem.truth,
+            at=problem.seen,
+            method=method,
+            trials=trials,
+            workers=1,
         )
         seconds, one = (time.process_time() - start) / trials, outcome["f"]
         row(

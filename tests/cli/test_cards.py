@@ -158,3 +158,15 @@ def test_the_example_card_finds_its_truth(capsys):
     results = json.loads(capsys.readouterr().out)["results"]
     for name, truth in {"height": 2.236, "area": 5.321}.items():
         assert abs(results[name]["value"] - truth) < 3 * results[name]["error"] < 0.25 * truth
+
+
+def test_a_matrix_is_sought_beside_the_card_and_never_in_the_working_folder(tmp_path, monkeypatch):
+    (folder := tmp_path / "analysis").mkdir()
+    (folder / "card.toml").write_text('[[data]]\nfile = "a.csv"\ncorrelation = "r.txt"')
+    (folder / "a.csv").write_text("0,1,1\n1,2,1")
+    (tmp_path / "r.txt").write_text("1 0.9\n0.9 1")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(na.InputError, match="no such file"):
+        read_card("analysis/card.toml")
+    (folder / "r.txt").write_text("1 0.5\n0.5 1")
+    assert read_card("analysis/card.toml").problem.observations[0].data.covariance[0, 1] == 0.5

@@ -1,7 +1,11 @@
 """Other people's files, read in place."""
 
+import json
+from collections import Counter
+
 import numpy as np
 import pytest
+import yaml
 from numpy.testing import assert_allclose
 
 from noansatz.data.readers.read import read
@@ -89,6 +93,57 @@ def test_a_correlation_over_several_tables(outside_data):
     rows = read(record, table=5, y=3, x=[1, 2]).y.reshape(40, 40)[10:20, 10:20]
     data = read(record, table=2, correlation=5, matrix_start=11)
     assert_allclose(data.covariance / np.outer(data.error, data.error), rows, atol=1e-6)
+
+
+def test_a_rounded_correlation_is_repaired_only_on_request(outside_data):
+    record, options = outside_data / "hepdata/atlas_boosted_top", {"table": 2, "correlation": 8}
+    with pytest.raises(ValueError, match=r"-0\.00045.*--matrix-floor"):
+        read(record, **options)
+    data = read(record, matrix_floor=0.01, **options)
+    assert_allclose(data.error, read(record, table=2).error)
+    correlation = data.covariance / np.outer(data.error, data.error)
+    assert np.linalg.eigvalsh(correlation)[0] == pytest.approx(0.01, rel=0.02)
+    assert "raised to 0.01" in data.notes[-1]
+
+
+def as_the_site_serves(table):
+    """A table row by row, with the labels and hidden errors that hepdata.net's JSON has."""
+
+    def served(value, group):
+        errors = [dict(e) for e in value.get("errors", [{"symerror": 0, "hide": True}])]
+        labels, seen = [error.get("label", "error") for error in errors], Counter()
+        for error, label in zip(errors, labels, strict=True):
+            seen[label] += 1
+            if labels.count(label) > 1:
+                error["label"] = f"{label}_{seen[label]}"
+        return value | {"errors": errors, "group": group}
+
+    xs, ys = table["independent_variables"], table["dependent_variables"]
+    return {
+        "headers": [{"name": v["header"]["name"], "colspan": 1} for v in xs + ys],
+        "values": [
+            {
+                "x": [x["values"][row] for x in xs],
+                "y": [served(y["values"][row], group) for group, y in enumerate(ys)],
+            }
+            for row in range(len(xs[0]["values"]))
+        ],
+    }
+
+
+@pytest.mark.parametrize(
+    "pattern", ["zeus_jets/Table4.yaml", "cdf_z*/*", "atlas_dy*/*", "cms_dy*/*", "belle*/dir/d01*"]
+)
+@pytest.mark.parametrize("has_errors", [True, False])
+def test_json_downloads_equal_the_submission(outside_data, pattern, has_errors):
+    table = yaml.safe_load(next((outside_data / "hepdata").glob(pattern)).read_text())
+    for value in [] if has_errors else table["dependent_variables"][0]["values"]:
+        value.pop("errors", None)
+    expected = read(table, y=2)
+    found = read(json.loads(json.dumps(as_the_site_serves(table))), y=2)
+    assert_allclose([found.x, found.y], [expected.x, expected.y])
+    assert np.array_equal(found.covariance, expected.covariance)
+    assert list(found.systematics) == list(expected.systematics)
 
 
 def test_lattice_samples(outside_data):

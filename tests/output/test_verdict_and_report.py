@@ -3,10 +3,12 @@ import re
 import shutil
 from html import escape, unescape
 
+import numpy as np
 import pytest
 
 import noansatz as na
 from noansatz.output.plain import as_data
+from noansatz.results.budget import error_budget
 
 
 def test_a_good_fit_says_so(fit):
@@ -27,10 +29,37 @@ def test_what_is_bad_stands_in_capitals(falling):
 
 def test_sets_parameters_and_shifts_are_listed_as_text(joint_fit, awkward):
     text, page = str(joint_fit), joint_fit._repr_html_()
-    assert f"systematic {awkward[0]}" in text
+    assert f"\n  {awkward[0]}" in text
     assert repr(joint_fit["c"]) in text
     assert "??/\n" not in text
     assert escape(awkward[0]) in page and "<img" not in page
+
+
+def test_sources_of_files_are_named_plainly_and_stay_apart():
+    x = np.linspace(0, 1, 8)
+    tables = [
+        {"x": x, "y": x + shift, "stat": x * 0 + 1, "sys": x * 0 + 0.5} for shift in (0, 0.01)
+    ]
+    sets = [na.read(table, name=name) for table, name in zip(tables, "AB", strict=True)]
+    one, both = (na.fit(data, method="gaussian") for data in (sets[0], sets))
+    assert [shift.name for shift in one.verdict.shifts] == ["sys"]
+    assert [shift.name for shift in both.verdict.shifts] == ["sys of A", "sys of B"]
+    assert "probability above 0.99." in " ".join(str(one).split())
+    assert "systematic sys of B" in error_budget(both.solution, both.at(0.5))
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("star_jets_csv/Figure12(Run12).csv", {}), ("atlas_dy_highmass", {"y": 2})],
+)
+def test_a_three_sigma_point_and_a_steep_spectrum_raise_no_alarm(outside_data, name, options):
+    assert not na.fit(na.read(outside_data / "hepdata" / name, **options)).verdict.warnings
+
+
+def test_the_report_of_the_evidence_method_shows_its_search(falling, tmp_path):
+    fit = na.fit(falling, method=na.Evidence(hidden=(1, 2), starts=16), workers=1)
+    fit.report(tmp_path / "report.html")
+    assert "The search over sizes" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_verdict_is_strict_json(joint_fit):

@@ -1,5 +1,6 @@
 """Measurements with their errors."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from types import MappingProxyType
@@ -15,6 +16,8 @@ from noansatz.data.errors import InputError
 OWN_NORMALISATION = ""
 """The key in `Data.normalisations` of a normalisation that no other data set shares."""
 
+_OWNER = re.compile(r" #[0-9a-f]{8}$")
+
 _ASYMMETRIC_RULE = (
     "Asymmetric errors: the upper one counts where the curve is above a point, "
     "the lower one where it is below."
@@ -23,6 +26,16 @@ _SYMMETRISED_RULE = (
     "Asymmetric systematics ({}): each shift has the mean size of its two, "
     "and the direction of the upper one."
 )
+
+
+def owned_key(label: str, checksum: int) -> str:
+    """The key of a source of error that only data of this checksum share."""
+    return f"{label} #{checksum:08x}"
+
+
+def label_of(key: str) -> str:
+    """The name of a source of error, without what `owned_key` adds."""
+    return _OWNER.sub("", key)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
-from noansatz.data.measurements import OWN_NORMALISATION
+from noansatz.data.measurements import OWN_NORMALISATION, label_of
 from noansatz.model.evaluation import Slot, at_state, is_linear, linearised
 from noansatz.model.expressions import Expression, Linear, Matrix
 from noansatz.model.layout import Layout
@@ -96,14 +96,18 @@ class Problem:
         """For each observation, its nuisances with their (n,) shifts or relative sizes."""
         known: dict[str, Nuisance] = {}
 
-        def nuisance(kind: Literal["systematic", "normalisation"], name: str) -> Nuisance:
-            key = f"{kind} {name}"
+        def nuisance(kind: Literal["systematic", "normalisation"], key: str, of: str) -> Nuisance:
+            if key == OWN_NORMALISATION:
+                key = f"of {of}"
+            name = label_of(key)
+            name += f" of {of}" if name != key and len(self.observations) > 1 else ""
+            key = f"{kind} {key}"
             return known.setdefault(key, Nuisance(kind, name, Parameter(key, (0, 1))))
 
         return [
-            {nuisance("systematic", key): size for key, size in o.data.systematics.items()}
+            {nuisance("systematic", key, name): size for key, size in o.data.systematics.items()}
             | {
-                nuisance("normalisation", f"of {name}" if key == OWN_NORMALISATION else key): size
+                nuisance("normalisation", key, name): size
                 for key, size in o.data.normalisations.items()
             }
             for name, o in zip(self.names, self.observations, strict=True)

@@ -11,7 +11,7 @@ from noansatz.data.errors import InputError
 from noansatz.data.measurements import Data
 from noansatz.model.evaluation import at_state
 from noansatz.model.layout import Layout
-from noansatz.model.observations import Observation, point_errors
+from noansatz.model.observations import Observation, counts_per_y, point_errors
 from noansatz.model.problem import Problem
 from noansatz.model.unknowns import Function
 
@@ -75,8 +75,7 @@ def _at_actual_x(
 
 
 def _counted(data: Data, density: Array, random: np.random.Generator | None) -> Data:
-    assert data.exposure is not None
-    per_density = data.exposure * (1.0 if data.bins is None else np.diff(data.bins)[:, 0])
+    per_density = counts_per_y(data)
     expected = density * per_density
     counts = expected if random is None else random.poisson(expected).astype(float)
     error = np.sqrt(np.maximum(counts, 1))

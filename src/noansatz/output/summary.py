@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from noansatz.output.wording import counted, printable
@@ -39,7 +40,7 @@ def summarise(verdict: Verdict) -> Summary:
     tables = [
         _sets_table(verdict.sets if len(verdict.sets) > 1 else ()),
         estimates_table("parameter", verdict.parameters),
-        shifts_table(shown),
+        shifts_table([replace(shift, name=_shortened(shift.name)) for shift in shown]),
     ]
     more = f"{left_out} more sources of error are pulled less; the report lists them all."
     return Summary(
@@ -50,6 +51,11 @@ def summarise(verdict: Verdict) -> Summary:
         tables=[table for table in tables if table.rows],
         notes=(*[more] * bool(left_out), *verdict.notes),
     )
+
+
+def _shortened(name: str) -> str:
+    """The end is kept, since it tells the data set."""
+    return name if len(name) <= 48 else f"{name[:26]}…{name[-21:]}"
 
 
 def _chi2_fact(verdict: Verdict) -> str:
@@ -77,7 +83,7 @@ def span(low: float, high: float) -> str:
     """`low to high`, with digits enough to tell the two apart."""
     closeness = max(abs(low), abs(high)) / (high - low) if high > low else 1
     digits = 4 + int(math.log10(max(closeness, 1)))
-    return f"{low:.{digits}g} to {high:.{digits}g}"
+    return " to ".join(f"{float(f'{end:.{digits}g}'):.{max(digits, 6)}g}" for end in (low, high))
 
 
 def _chi2(value: float) -> str:
@@ -85,7 +91,9 @@ def _chi2(value: float) -> str:
 
 
 def _probability(value: float | None) -> str:
-    return "-" if value is None else "below 1e-99" if value < 1e-99 else f"{value:.2g}"
+    if value is None:
+        return "-"
+    return "below 1e-99" if value < 1e-99 else "above 0.99" if value > 0.99 else f"{value:#.2g}"
 
 
 def _sets_table(sets: tuple[SetVerdict, ...]) -> Table:
@@ -109,7 +117,9 @@ def estimates_table(title: str, estimates: Mapping[str, Estimate]) -> Table:
 
 
 def shift_title(shift: Shift) -> str:
-    return f"{shift.kind} {shift.name.removeprefix(f'{shift.kind} ')}"
+    """The source's name, with the word normalisation before that of one."""
+    name = shift.name.removeprefix(f"{shift.kind} ")
+    return name if shift.kind == "systematic" else f"{shift.kind} {name}"
 
 
 def shifts_table(shifts: list[Shift]) -> Table:

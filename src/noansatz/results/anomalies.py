@@ -40,17 +40,21 @@ def outliers(
     `leverage` is the part of each point's variance that the fit takes up.
     """
     threshold = max(3.5, NormalDist().inv_cdf(1 - _FALSE_ALARMS / 2 / len(pulls)))
-    significance = pulls / np.sqrt(np.maximum(1 - leverage, _LEAST_FREEDOM))
+    # A posterior that hesitates over a spike has more variance there than a linear fit would, so
+    # a high leverage is not trusted: such points are compared with their neighbours instead.
+    significance = pulls / np.sqrt(1 - np.minimum(leverage, _SUSPECT_LEVERAGE))
     followed = np.zeros(len(pulls), bool)
     data = observation.data
     if data.x is not None and data.x.ndim == 1 and len(data) > _NEIGHBOURS + 1:
         order = np.argsort(data.x, kind="stable")
         x, y, sorted_errors = data.x[order], data.y[order], errors[order]
-        for place in np.flatnonzero(leverage[order] > _SUSPECT_LEVERAGE):
+        for place in np.flatnonzero(leverage[order] > _SUSPECT_LEVERAGE).tolist():
             height, index = _height_over_neighbours(x, y, sorted_errors, place), order[place]
             if abs(height) > threshold + 0.5:
                 followed[index] = abs(pulls[index]) < 0.7 * abs(height)
                 significance[index] = height
+            elif height:
+                significance[index] = pulls[index]
     return tuple(
         Outlier(int(index) + 1, float(significance[index]), bool(followed[index]))
         for index in np.flatnonzero(abs(significance) > threshold)
@@ -77,20 +81,28 @@ def _height_over_neighbours(x: Array, y: Array, errors: Array, place: int) -> fl
 def excess_scatter(data: Data, errors: Array) -> float:
     """By what factor neighbouring points scatter more than their errors say; 0 if unknown.
 
-    Differences of a smooth curve shrink as their order grows. Those of noise do not.
+    A steep curve is smooth only on logarithmic axes, so the calmest view counts.
     """
     if data.x is None or data.x.ndim > 1 or data.point_covariance is not None:
         return 0.0
     x, rows = np.unique(data.x, return_index=True)
     if len(x) < 2 * _NEIGHBOURS:
         return 0.0
+    y, errors = data.y[rows], errors[rows]
+    across = [x, np.log(x)] if x[0] > 0 and (np.diff(np.log(x)) > 0).all() else [x]
+    upward = [(y, errors), (np.log(y), errors / y)] if y.min() > 0 else [(y, errors)]
+    return min(_scatter(places, *values) for places in across for values in upward)
+
+
+def _scatter(x: Array, y: Array, errors: Array) -> float:
+    """Differences of a smooth curve shrink as their order grows. Those of noise do not."""
     sizes = []
     for order in (3, 5):
         window = np.arange(len(x) - order)[:, None] + np.arange(order + 1)
         apart = (x[window, None] - x[window][:, None]) / np.ptp(x[window], axis=1)[:, None, None]
         weights = 1 / np.prod(apart + np.eye(order + 1), axis=2)
-        differences = np.sum(weights * data.y[rows][window], axis=1)
-        expected = np.hypot.reduce(weights * errors[rows][window], axis=1)
+        differences = np.sum(weights * y[window], axis=1)
+        expected = np.hypot.reduce(weights * errors[window], axis=1)
         sizes.append(float(np.median(abs(differences) / expected)) / NormalDist().inv_cdf(0.75))
     return sizes[1] if sizes[1] > 0.6 * sizes[0] else 0.0
 

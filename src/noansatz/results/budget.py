@@ -47,8 +47,9 @@ def error_budget(solution: Solution, estimate: Estimate) -> dict[str, Any]:
             variances[name] = np.maximum(variances[name] - extra, 0)
             variances[f"extra covariance of {name}"] = np.maximum(extra, 0)
     standardised = states[:, problem.layout.parameter_block] / problem.layout.prior[1]
+    titles = {one.parameter.name: f"{one.kind} {one.name}" for one in problem.nuisances}
     for parameter, row in zip(problem.layout.parameters, response(standardised), strict=True):
-        variances[parameter.name] = row**2
+        variances[titles.get(parameter.name, parameter.name)] = row**2
 
     # Sampling noise and nonlinearity can make the parts exceed the whole by a little.
     explained = np.sum(list(variances.values()), axis=0)

@@ -112,7 +112,8 @@ def judge(solution: Solution) -> Verdict:
     shifts = []
     for nuisance in problem.nuisances:
         sizes = {size for used in problem.nuisances_by_set for size in used.get(nuisance, ())} - {0}
-        size = float(*sizes) if len(sizes) == 1 and nuisance.kind == "normalisation" else None
+        is_factor = nuisance.kind == "normalisation" and sizes and _are_alike(sizes)
+        size = float(np.median(list(sizes))) if is_factor else None
         estimate = estimates.pop(nuisance.parameter.name)
         shifts.append(Shift(nuisance.kind, nuisance.name, estimate.value, estimate.std, size))
     penalty = float(np.sum(state[len(state) - len(shifts) :] ** 2))
@@ -154,6 +155,11 @@ def judge(solution: Solution) -> Verdict:
         notes=(*dict.fromkeys(notes), *diagnostics.notes),
         warnings=tuple(warnings),
     )
+
+
+def _are_alike(sizes: set[float]) -> bool:
+    """Whether relative errors differ only as those of a rounded table do."""
+    return max(sizes) - min(sizes) <= 0.05 * abs(max(sizes))
 
 
 def _judge_set(solution: Solution, index: int, state: Array, samples: Array) -> SetVerdict:

@@ -158,8 +158,11 @@ class _Builder:
     def _observation(self, entry: dict[str, Any]) -> Observation:
         options = {key: value for key, value in entry.items() if key not in ("file", "prediction")}
         for key in _MATRIX_OPTIONS:
-            # Text that names no file beside the card is a table of the source itself.
-            if isinstance(name := options.get(key), str) and (self._path.parent / name).is_file():
+            # Other text is a table of the source. A file in the working folder never counts.
+            name = options.get(key)
+            if isinstance(name, str) and any(
+                (f / name).is_file() for f in (self._path.parent, Path())
+            ):
                 options[key] = self._file(name)
         data = read(self._file(entry["file"]), **options)
         if "prediction" not in entry and len(self._table["functions"]) != 1:

@@ -9,7 +9,7 @@ import numpy as np
 
 from noansatz.data.arrays import Array, refuse_rows
 from noansatz.data.errors import InputError, RowError
-from noansatz.data.measurements import Asymmetric, Data
+from noansatz.data.measurements import Asymmetric, Data, owned_key
 from noansatz.data.readers import limits, matrices
 from noansatz.data.readers.budget import Budget, absolute, budget_of, in_quadrature, matching_labels
 from noansatz.data.readers.matrices import Points
@@ -180,6 +180,8 @@ class Assembly:
         self.notes.append(f"Correlations of {what}: from {title}.")
         for source in rest.independent:
             matrix = matrix + np.diag(source.size**2)
+        matrix, repairs = matrices.made_positive(matrix, options.matrix_floor, table.where)
+        self.notes += repairs
         return {"covariance": matrix}, rest
 
     def _note_correlations(self, budget: Budget) -> None:
@@ -196,6 +198,12 @@ class Assembly:
                 if sources
             ]
             self.notes += [f"Errors: {'; '.join(parts)}."] * bool(parts)
+        for source in budget.correlated if not self.options.systematics else ():
+            if not meaning_of(source.label).subject and len(budget.correlated) == 1:
+                self.notes.append(
+                    f"If {source.label} sums several sources, full correlation overstates χ². "
+                    f"Give its matrix, or {spelt('independent', source.label)}."
+                )
 
     def _common_errors(self, budget: Budget) -> dict[str, Any]:
         y = self.roles.y.values[self.kept]
@@ -231,10 +239,10 @@ class Assembly:
         shared = matching_labels(labels, self.options.shared, self.table.where)
         if not labels:
             return data
-        owner = f"{self.name or 'table'} #{zlib.crc32(data.y.tobytes()) % 16**4:04x}"
+        owner = zlib.crc32(repr(self.name).encode() + data.y.tobytes())
 
         def renamed(sources: Mapping[str, Array]) -> dict[str, Array]:
-            return {k if k in shared else f"{k} of {owner}": v for k, v in sources.items()}
+            return {k if k in shared else owned_key(k, owner): v for k, v in sources.items()}
 
         return data.changed(
             systematics=renamed(data.systematics), normalisations=renamed(data.normalisations)

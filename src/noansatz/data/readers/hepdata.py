@@ -1,5 +1,6 @@
 """HEPData's tables, from the structure that its YAML and JSON have."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -116,15 +117,27 @@ def _source(label: str, ups: list[Any], downs: list[Any], y: Column, where: str)
     return Source(label, shifts[0], np.where(mirrored, -shifts[0], shifts[1]))
 
 
+def _as_submitted(value: Mapping[str, Any]) -> dict[str, Any]:
+    """The site gives a value without errors a hidden zero, and numbers errors of one label."""
+    errors = [error for error in value.get("errors") or [] if not error.get("hide")]
+    labels = [str(error.get("label") or "") for error in errors]
+    for i, label in enumerate(labels):
+        stem, _, number = label.rpartition("_")
+        if number.isdecimal() and {f"{stem}_1", f"{stem}_2"} <= {*labels}:
+            errors[i] = {**errors[i], "label": "" if stem == "error" else stem}
+    return {**value, "errors": errors}
+
+
 def _from_download(document: Mapping[str, Any]) -> dict[str, Any]:
     """The website's JSON, which goes row by row, in the structure of a submission."""
     rows = document["values"]
     names = [
         h["name"] for h in document["headers"] for _ in range(min(int(h.get("colspan", 1)), 999))
     ]
+    names = [re.sub(r"__\d$", "", name) for name in names]  # How the site numbers equal names.
     headers = [dict(zip(("name", "units"), name_and_unit(n), strict=True)) for n in names]
     count = len(rows[0]["x"]) if rows else 0
-    groups = [{y.get("group", i): y for i, y in enumerate(row["y"])} for row in rows]
+    groups = [{y.get("group", i): _as_submitted(y) for i, y in enumerate(row["y"])} for row in rows]
     qualifiers = document.get("qualifiers") or {}
     return {
         "description": document.get("description", ""),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from noansatz.data.arrays import Array
+from noansatz.data.covariance import correlation_of, require_positive, symmetric_matrix
 from noansatz.data.errors import InputError
 from noansatz.data.readers import limits
 from noansatz.data.readers.budget import Budget, in_quadrature, matching
@@ -150,6 +151,34 @@ def as_correlation(matrix: Array, where: str) -> tuple[Array, str]:
         f"{where} has {matrix[0, 0]:g}, ... on its diagonal, where a correlation has 1 or 100. "
         f"Give a covariance with {spelt('covariance')}"
     )
+
+
+def made_positive(covariance: Array, floor: float | None, where: str) -> tuple[Array, list[str]]:
+    """The covariance with no eigenvalue of its correlations below `floor`, and a note on that.
+
+    Without a floor, a matrix that rounding has spoilt is refused with the remedy.
+    """
+    if not (np.diag(covariance) > 0).all():
+        return covariance, []
+    correlation = correlation_of(symmetric_matrix(covariance, len(covariance), "the matrix", where))
+    if floor is None:
+        try:
+            require_positive(correlation, "the matrix", where)
+        except InputError as problem:
+            remedy = f"To raise its low eigenvalues, give {spelt('matrix_floor', 0.01)}"
+            raise InputError(f"{problem}. {remedy}") from None
+        return covariance, []
+    values, vectors = np.linalg.eigh(correlation)
+    if values[0] >= floor:
+        return covariance, []
+    repaired = correlation_of(vectors * np.maximum(values, floor) @ vectors.T)
+    note = (
+        f"Eigenvalues of the correlation matrix were raised to {floor:g}: {np.sum(values < floor)} "
+        f"of {len(values)}, the lowest from {values[0]:.2g}. No correlation moved by more than "
+        f"{abs(repaired - correlation).max():.2g}, and the errors are kept."
+    )
+    errors = np.sqrt(np.diag(covariance))
+    return repaired * np.outer(errors, errors), [note]
 
 
 def in_units_of(y: Column, matrix: Array, table: Table, scale: float | None) -> tuple[Array, str]:

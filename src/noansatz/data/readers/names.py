@@ -33,7 +33,7 @@ COUNT_NAMES = _vocabulary("count counts events entries nevents")
 INDEX_NAMES = _vocabulary("index idx id i n no nr num row point bin unnamed0")
 
 _JOINED = re.compile(
-    r"(?<=[a-z])(?=Err|Unc|Stat|Sys|Low|High|err(?:or)?\b)"
+    r"(?<=[a-z])(?=Err|Unc|Stat|Sys|Lumi|Norm|Low|High|err(?:or)?\b)"
     r"|(?i:(?<=sys|err|unc)|(?<=syst|stat)|(?<=error))(?=\d)"
 )
 _UNIT_IN_NAME = re.compile(r"(.+?)(?:\s*\[([^\[\]]*)\]|\s+\(([^()]*)\))")

@@ -63,6 +63,9 @@ class Options:
     )
     matrix_start: int | None = _option("count", "ROW", "the first point's row in a larger matrix")
     matrix_scale: float | None = _option("number", "FACTOR", "converts a covariance's units")
+    matrix_floor: float | None = _option(
+        "number", "VALUE", "raise lower eigenvalues of the correlation matrix to this"
+    )
     rows: tuple[str, ...] = _option("list", "RANGE", "the rows to keep, from 1: 1-20,25,30-")
     drop_missing: bool = _option("flag", "", "leave out rows in which a needed number is missing")
     separator: str | None = _option("text", "TEXT", "between cells: a character, tab or space")
@@ -96,6 +99,7 @@ _EXCLUSIVE = [("x", "bins"), ("y", "counts"), ("error", "counts"), ("covariance"
 _NEEDS = {
     "group": ["normalisation"],
     "matrix_of": ["covariance", "correlation"],
+    "matrix_floor": ["covariance", "correlation"],
     "matrix_start": ["covariance", "correlation", "extra_covariance"],
     "matrix_scale": ["covariance", "extra_covariance"],
 }

@@ -35,6 +35,7 @@ def read(source: Any, **options: Any) -> Data:
         covariance, correlation, extra_covariance: A file, another table of the source, or an array.
         matrix_of, matrix_start, matrix_scale: The errors that the matrix describes, the first
             point's row in it, and a factor for its units.
+        matrix_floor: Repairs a matrix: lower eigenvalues of its correlations are raised to this.
         monte_carlo: Each row is one sample of all points.
         divide_by_width: y is each bin's integral.
         rows, drop_missing: The rows to keep, such as "1-20,25"; leave out incomplete ones.
