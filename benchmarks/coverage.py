@@ -49,7 +49,7 @@ def our_trial(truth, copy):
     start = time.process_time()
     fit = na.fit(data, seed=copy, workers=1)
     seconds, values, exact = time.process_time() - start, fit.at(x), truth.curve(x)
-    some, step = x[1::5], 1e-6 * np.ptp(x)
+    some, step = x[1::5], 1e-4 * np.gradient(x)[1::5]
     slopes = (truth.curve(some + step) - truth.curve(some - step)) / (2 * step)
     a, b = x[len(x) // 5], x[-len(x) // 4]
     area = quad(lambda z: truth.curve(np.array(z)), a, b, limit=200, epsabs=0, epsrel=1e-7)[0]

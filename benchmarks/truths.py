@@ -170,9 +170,10 @@ HELD_OUT = [
     Truth("neutron G_E", lambda q2: 0.483 * q2 / (1 + 0.937 * q2) / (1 + q2 / 0.71) ** 2,
           scattered(0.02, 3.4, 32), absolute=0.004),
     Truth("Bethe energy loss", bethe, decades(0.3, 300, 35), relative=0.005),
-    Truth("Woods-Saxon density", lambda r: 0.16 * (1 + 0.003 * r**2) * special.expit((6.6 - r) / 0.55),
-          even(0, 10, 50), absolute=0.004, gap=(2, 4)),
-    Truth("Cornell potential", lambda r: 0.9 * r - 0.05 / r + 0.6, even(0.1, 1.2, 14), absolute=0.01),
+    Truth("Woods-Saxon density", lambda r: 0.16 * (1 + 0.003 * r**2)
+          * special.expit((6.6 - r) / 0.55), even(0, 10, 50), absolute=0.004, gap=(2, 4)),
+    Truth("Cornell potential", lambda r: 0.9 * r - 0.05 / r + 0.6, even(0.1, 1.2, 14),
+          absolute=0.01),
     Truth("calorimeter linearity", lambda e: 0.97 * e * (1 + 0.01 * np.log(e / 50)),
           even(10, 250, 9), relative=0.004, absolute=0.5),
     Truth("total pp cross section", lambda s: 34 + 0.27 * np.log(s**2 / 16) ** 2 + 30 / s**0.9,

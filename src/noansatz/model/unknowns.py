@@ -49,7 +49,7 @@ class Function(Expression):
         x_scale: "linear" or "log"; by default the data weigh both, unit by unit.
         y_scale: "linear" or "log", which implies `positive`; by default the data weigh both.
         x_floor: Below this x, logarithmic scales turn linear. By default the lowest x above zero
-            that the data see if they, or a constraint, reach zero; else a fraction of it.
+            that the data see if they, or a constraint, come close to zero; else a fraction of it.
     """
 
     name: str

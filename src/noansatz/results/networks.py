@@ -30,7 +30,7 @@ class Networks:
 
     Attributes:
         axes: (columns, scales, 3) floor, middle and width of each scale of x.
-        warps: (rungs, 5) kind, knee, ceiling, offset and spread of each scale of y.
+        warps: (rungs, 6) kind, knee, ceiling, depth, offset and spread of each scale of y.
         rungs, biases, sizes: (members,) each one's scale of y, bias and number of units.
         kinds, weights, frequencies, phases: (units,) of all members, one after another.
         scales, centres, slopes: (units, columns).
@@ -99,7 +99,7 @@ class Networks:
             x[0] -= self.centres[units, column, None]
             arguments.append(x * self.slopes[units, column, None])
         if self.columns == 1:
-            return chain_rule(_in_one_column(kind), arguments[0], frequency, phase)
+            return chain_rule(_in_one_column(kind), list(arguments[0]), frequency, phase)
         u, square = np.sum(arguments, axis=0)[0], np.sum(np.square(arguments), axis=0)[0]
         with np.errstate(over="ignore"):
             return [shapes.SHAPES[kind](u, square, frequency * u + phase)]
@@ -111,7 +111,8 @@ class Networks:
             u = warp[at.SPREAD] * outputs[:, chosen]
             u[0] += warp[at.OFFSET]
             formula = shapes.WARPS[int(warp[at.WARP])]
-            values[chosen] = warp[at.KNEE_OF_WARP] * chain_rule(formula, u, warp[at.CEILING])[-1]
+            limits = warp[at.CEILING], warp[at.DEPTH]
+            values[chosen] = warp[at.KNEE_OF_WARP] * chain_rule(formula, u, *limits)[-1]
         return values
 
 

@@ -49,6 +49,11 @@ def urn(random, chances, count):
     return np.array(drawn, int)
 
 
+def most_variance(slope, centre):
+    seen = 1 / (1 + (slope * (abs(centre) - 3**0.5).clip(0)) ** 2)
+    return seen * PRIOR.most_variance + (1 - seen) * PRIOR.most_unseen_variance
+
+
 def prior_network(random, scales, ladder):
     p, numbers = PRIOR, np.arange(60)
     odds = np.cumprod([1, *(p.one_more_unit * (numbers + 1) / (numbers + 1 + p.thrift))])
@@ -69,19 +74,20 @@ def prior_network(random, scales, ladder):
     slope = np.minimum(np.exp(log_slope), steepness / spacing)
 
     shared = random.normal(p.log_variance, p.log_variance_spread)
-    variance = np.minimum(np.exp(random.normal(shared, p.log_gain_spread, n)), p.most_variance)
+    variance = np.exp(random.normal(shared, p.log_gain_spread, n))
+    variance = np.minimum(variance, most_variance(slope, centre))
     straight = np.isin(kinds, [shapes.LINE, shapes.KNEE])
     variance *= np.where(straight, 1 / slope**2, 1 + p.broad_gain / slope**2)
     if ladder[rung, 0] in (shapes.SINH, shapes.EXPONENTIAL):
         change = np.where(kinds == shapes.KNEE, slope * spacing, np.minimum(slope * spacing / 2, 1))
-        jump = np.maximum(p.most_jump / ladder[rung, 4], 0.3 * spacing)
+        jump = np.maximum(p.most_jump / ladder[rung, 5], 0.3 * spacing)
         variance = np.where(
             kinds == shapes.LINE, variance, np.minimum(variance, (jump / change) ** 2)
         )
     frequency = np.exp(random.uniform(*np.log([p.lowest_frequency, scales.highest_frequency]), n))
     return Networks(
         axes=scales.axes[..., :3],
-        warps=ladder[:, :5],
+        warps=ladder[:, :6],
         rungs=np.array([rung]),
         biases=random.normal(0, p.bias_variance**0.5, 1),
         sizes=np.array([n]),
@@ -191,7 +197,7 @@ def test_a_fixed_small_network_agrees_with_numpyro():
     )
     ours = posterior(observation, pilot.ladders, 0, 2000, p, most_units=2, wanted=8000)
     assert (ours.sizes == 2).all()
-    (_, middle, width, _), (offset, spread) = pilot.x_scales[0].axes[0, 0], pilot.ladders[0][0, 3:5]
+    (_, middle, width, _), (offset, spread) = pilot.x_scales[0].axes[0, 0], pilot.ladders[0][0, 4:6]
 
     def model():
         def normal(name, mean, deviation, *shape):
@@ -200,12 +206,12 @@ def test_a_fixed_small_network_agrees_with_numpyro():
         usual = normal("usual", p.usual_log_slope, p.usual_log_slope_spread)
         slope = jnp.exp(normal("slope", usual, p.log_slope_spread, 2))
         shared = normal("shared", p.log_variance, p.log_variance_spread)
-        variance = jnp.minimum(
-            jnp.exp(normal("gain", shared, p.log_gain_spread, 2)), p.most_variance
-        )
+        centre = normal("centre", 0, p.centre, 2)
+        variance = jnp.exp(normal("gain", shared, p.log_gain_spread, 2))
+        variance = jnp.minimum(variance, most_variance(slope, centre))
         weight = normal("weight", 0, jnp.sqrt(variance * (1 + p.broad_gain / slope**2)), 2)
         t = (np.r_[X, where][:, None] - middle) / width
-        units = jax.nn.sigmoid(slope * (t - normal("centre", 0, p.centre, 2))) - 0.5
+        units = jax.nn.sigmoid(slope * (t - centre)) - 0.5
         curve = offset + spread * (normal("bias", 0, p.bias_variance**0.5) + units @ weight)
         numpyro.deterministic("curve", curve[len(X) :])
         numpyro.sample("y", Normal(curve[: len(X)], 0.3), obs=y)

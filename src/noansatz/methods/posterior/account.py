@@ -11,7 +11,9 @@ from noansatz.results.networks import Networks
 from noansatz.results.solution import Diagnostics
 
 
-def account(cores: Mapping[str, Networks], sampled: Sampled, chains: Chains) -> Diagnostics:
+def account(
+    cores: Mapping[str, Networks], sampled: Sampled, chains: Chains, tame: int
+) -> Diagnostics:
     state, count = sampled.convergence, len(sampled.records)
     samples = sum(len(record.counts) for record in sampled.records)
     notes = [_scales(name if len(cores) > 1 else "The curve", core) for name, core in cores.items()]
@@ -27,7 +29,12 @@ def account(cores: Mapping[str, Networks], sampled: Sampled, chains: Chains) -> 
             f"Not converged: the {count} chains {cause} ({numbers}, and at worst "
             f"{state.least:.0f}). The band is rough; Posterior(patience=10) runs longer."
         )
+    if tame < samples:
+        notes.append(
+            f"{1 - tame / samples:.1%} of the samples ran away beyond the data, and were left out."
+        )
     figures = {
+        "left_out": 1 - tame / samples,
         "converged": sampled.converged,
         "r_hat": min(state.r_hat, 1e6),
         "effective_samples": state.usual,

@@ -39,7 +39,7 @@ class _Panel(NamedTuple):
     nodes: Array
     values: Array
     weights: Array
-    count: int
+    points: int
     chi2: float
 
 
@@ -50,7 +50,8 @@ def can_compress(observation: Observation) -> bool:
     return (
         len(data) >= FEWEST_POINTS
         and observation.prediction.is_curve
-        and np.ndim(data.x) == 1
+        and data.x is not None
+        and data.x.ndim == 1
         and all(part is None for part in special)
         and all(np.ptp(size) == 0 for size in common)
     )
@@ -75,7 +76,7 @@ def compress(data: Data, errors: Array) -> Compressed:
         if whole.chi2 > 0 and middle < stop and len(panels) + len(pending) < _MOST_PANELS:
             left, right = panel(start, middle), panel(middle, stop)
             left_over = left.chi2 + right.chi2
-            freedom = whole.count - len(left.nodes) - len(right.nodes)
+            freedom = whole.points - len(left.nodes) - len(right.nodes)
             known = data.point_error is not None or freedom < 8
             variance = 1.0 if known else max(left_over / freedom, 1e-12)
             wide = x[stop - 1] - x[start] > 2 * (x[-1] - x[0]) / _FIRST_PANELS
@@ -94,7 +95,7 @@ def compress(data: Data, errors: Array) -> Compressed:
         systematics={k: np.full(len(nodes), s[0]) for k, s in data.systematics.items()},
         normalisations={k: np.full(len(nodes), s[0]) for k, s in data.normalisations.items()},
     )
-    counts = np.concatenate([p.count * share for p, share in zip(panels, shares, strict=True)])
+    counts = np.concatenate([p.points * share for p, share in zip(panels, shares, strict=True)])
     chi2 = np.concatenate([p.chi2 * share for p, share in zip(panels, shares, strict=True)])
     return Compressed(few, counts, chi2)
 

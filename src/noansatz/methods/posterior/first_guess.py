@@ -53,19 +53,23 @@ def resolutions(problem: Problem, state: Array) -> list[tuple[Array, float]]:
     return found
 
 
-def first_guess(problem: Problem) -> tuple[Array, bool]:
-    """The state, and whether the data give the functions' values directly."""
-    layout = problem.layout
-    cores_end = layout.parameter_block.start
-    state = generic_state(problem)
-    state[layout.parameter_block] = layout.prior[0]
-    linear = all(
+def is_linear_in_functions(problem: Problem) -> bool:
+    """Whether the predictions are linear in the functions, and have no parameters of their own."""
+    cores_end = problem.layout.parameter_block.start
+    return len(problem.layout.parameters) == len(problem.nuisances) and all(
         is_linear(term.prediction, lambda leaf: isinstance(leaf, Slot) and leaf.start < cores_end)
         for term in problem.terms
     )
+
+
+def first_guess(problem: Problem) -> tuple[Array, bool]:
+    """The state, and whether the data give the functions' values directly."""
+    layout = problem.layout
+    state = generic_state(problem)
+    state[layout.parameter_block] = layout.prior[0]
     direct = False
-    if linear and len(layout.parameters) == len(problem.nuisances):
-        state[:cores_end] = 0
+    if is_linear_in_functions(problem):
+        state[: layout.parameter_block.start] = 0
         direct = _back_project(problem, state)
     else:
         state = _best_constants(problem, generic_state(problem))

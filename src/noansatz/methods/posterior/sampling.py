@@ -56,21 +56,27 @@ def _is_enough(state: Convergence, r_hat: float, samples: float) -> bool:
 
 def _probes(warm: WarmUp) -> Array:
     """Entries of the state to watch: sites across each function's data, and all parameters."""
-    layout, chosen = warm.problem.layout, []
+    layout, watched = warm.problem.layout, []
     for sites, block, share in zip(layout.sites, layout.blocks, warm.shares, strict=True):
         order = np.argsort(sites[:, 0], kind="stable")
         below = np.cumsum(share[order])
         levels = np.linspace(0.01, 0.99, _PROBES) * below[-1]
-        chosen.append(block.start + np.unique(order[np.searchsorted(below, levels)]))
-    return np.concatenate([*chosen, np.arange(layout.size)[layout.parameter_block]])
+        watched.append(block.start + np.unique(order[np.searchsorted(below, levels)]))
+    return np.concatenate([*watched, np.arange(layout.size)[layout.parameter_block]])
 
 
 def _joined(old: Record, new: Record) -> Record:
     """Every second sample of `old`, then `new`."""
-    keep = np.arange(len(old.counts)) % 2 == 1
-    thinned = [old.values[keep], old.units[np.repeat(keep, old.counts)]]
-    thinned += [part[keep] for part in (old.counts, old.rungs, old.noise, old.scores)]
-    return merged([Record(old.probes, *thinned), new])
+    return merged([chosen(old, np.arange(1, len(old.counts), 2)), new])
+
+
+def chosen(record: Record, samples: Array) -> Record:
+    """The given samples, which may repeat."""
+    counts = record.counts[samples]
+    shifts = np.cumsum(record.counts)[samples] - np.cumsum(counts)
+    units = record.units[np.arange(counts.sum()) + np.repeat(shifts, counts)]
+    rest = (part[samples] for part in (record.rungs, record.noise, record.scores))
+    return Record(record.probes, record.values[samples], units, counts, *rest)
 
 
 def merged(records: Sequence[Record]) -> Record:

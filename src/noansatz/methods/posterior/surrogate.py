@@ -71,7 +71,7 @@ class Surrogate:
             axes=np.zeros((count, columns, SCALES, 4)),
             spacings=np.ones((count, columns, SCALES, CELLS)),
             highest_frequency=np.array([scale.highest_frequency for scale in self.scales]),
-            warps=np.zeros((count, RUNGS, 6)),
+            warps=np.zeros((count, RUNGS, at.WARP_FIELDS)),
             slopes=aligned_zeros(RUNGS, firsts[-1]),
             runs=np.concatenate([np.zeros((0, 5), int), *(table for table, _ in runs)]),
             run_weights=padded(np.concatenate([[], *(weights for _, weights in runs)])),
@@ -108,5 +108,5 @@ def _precise_rows(jacobian: Matrix) -> Array:
 
 def _reduced(constant: Array, jacobian: Matrix) -> Expression:
     """As few residuals as there are unknowns, with the same sum of squares."""
-    triangle = np.linalg.qr(np.column_stack([jacobian.toarray(), constant]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([jacobian.toarray(), constant]), mode="r"))
     return Linear(triangle[:, :-1], Slot(0, (jacobian.shape[1],))) + triangle[:, -1]

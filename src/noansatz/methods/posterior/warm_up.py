@@ -1,10 +1,12 @@
 """From a first guess to chains in equilibrium, a settled prior and a good reference."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.methods.posterior.chains import Chains
-from noansatz.methods.posterior.first_guess import first_guess, resolutions
+from noansatz.methods.posterior.first_guess import first_guess, is_linear_in_functions, resolutions
 from noansatz.methods.posterior.preparation import Prepared
 from noansatz.methods.posterior.surrogate import Surrogate
 from noansatz.methods.posterior.x_scales import x_scales
@@ -36,11 +38,19 @@ class WarmUp:
             for parts in zip(layout.functions, layout.sites, layout.anchors, seen, strict=True)
         ]
         self.surrogate = Surrogate(problem, self.x_scales, self._noise_rows, self.state)
+        self._signs = [0.0] * len(layout.functions)
+        curves = all(o.prediction.is_curve for o in problem.observations)
+        if self._direct or (curves and is_linear_in_functions(problem)):
+            self._signs = [sketch.shared_sign() for sketch in self._sketches(False)]
         self._standardise(rough=not self._direct)
         self.schedule = Schedule(_SAMPLES, 1, STEPS_IN_BLOCK)
 
     def _standardise(self, rough: bool = False) -> None:
-        layout, self.ladders = self.problem.layout, []
+        self.ladders = list(map(y_scales, self.problem.layout.functions, self._sketches(rough)))
+        self.model: Model = self.surrogate.model(self.state, self.ladders)
+
+    def _sketches(self, rough: bool) -> Iterator[Sketch]:
+        layout = self.problem.layout
         for k, (resolution, asked) in enumerate(resolutions(self.problem, self.state)):
             function, values = layout.functions[k], self.state[layout.blocks[k]]
             fixed = np.zeros(len(values), bool)
@@ -49,9 +59,8 @@ class WarmUp:
             # Data at one x say nothing of how much the curve varies, except by their size.
             lone = not np.ptp(layout.anchors[k], axis=0).any()
             unexplained = max(asked * rough, abs(values).max() * lone)
-            sketch = Sketch(values, np.maximum(self.shares[k], fixed), resolution, unexplained)
-            self.ladders.append(y_scales(function, sketch))
-        self.model: Model = self.surrogate.model(self.state, self.ladders)
+            share = np.maximum(self.shares[k], fixed)
+            yield Sketch(values, share, resolution, unexplained, self._signs[k])
 
     @property
     def needs_correction(self) -> bool:
@@ -136,6 +145,10 @@ class WarmUp:
         self._adopt(target, states)
 
     def _adopt(self, state: Array, samples: Array) -> None:
+        state = state.copy()
+        for sign, block in zip(self._signs, self.problem.layout.blocks, strict=True):
+            # The logarithmic scale can only be linearised on its own side of zero.
+            state[block] = np.where(sign * state[block] < 0, self.state[block] / 2, state[block])
         if np.isfinite(self.problem.residuals(state)).all():
             self.state = state
         if self._has_x_errors:

@@ -43,7 +43,9 @@ def x_scales(function: Function, sites: Array, anchors: Array, support: Support)
         low, high = min(ends), max(ends)
         if low == high:
             low, high = (low / 2, 3 * low / 2) if low > 0 else (low - 1 + low / 2, 1 + low / 2)
-        reaches_zero = low <= 0 or (anchors[:, column] == 0).any()
+        # Evenly spread data that stop just short of zero are soon asked about zero itself.
+        nearly = low < high / 20 < np.median(places) / 4
+        reaches_zero = low <= 0 or nearly or (anchors[:, column] == 0).any()
         floors, chances = _floors(function, places, low, high, reaches_zero)
         for scale, floor in enumerate(floors):
             bottom, top = coordinate(np.array([low, high]), floor, 0, 1)

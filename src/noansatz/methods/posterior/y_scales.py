@@ -15,6 +15,7 @@ _CHANCES = np.array([0.4, 0.1, 0.1, 0.1, 0.3])
 _LEAST_RATIO = 1.5
 _SIGNIFICANT = 3.0
 _HEADROOM = 5.0
+_MOST_VAGUE = 0.3
 
 
 class Sketch(NamedTuple):
@@ -24,41 +25,57 @@ class Sketch(NamedTuple):
         share: The part of the data on each site.
         resolution: The change of the core that moves a datum there by its error.
         unexplained: The size of the change that the data still ask for.
+        sign: That all its data share, or zero.
     """
 
     values: Array
     share: Array
     resolution: Array
     unexplained: float = 0.0
+    sign: float = 0.0
+
+    def shared_sign(self) -> float:
+        """The sign of all values, if few of them are within their errors of zero; else zero."""
+        vague = abs(self.values) < _SIGNIFICANT * self.resolution
+        if np.ptp(np.sign(self.values)) or self.share @ vague > _MOST_VAGUE * self.share.sum():
+            return 0.0
+        return float(np.sign(self.values[0]))
 
 
 def y_scales(function: Function, sketch: Sketch) -> Array:
-    """(rungs, 6) rows of `Model.warps`, each standardised to the sketch."""
+    """(rungs, 7) rows of `Model.warps`, each standardised to the sketch."""
     seen = sketch.share > 0.01 * np.mean(sketch.share)
     values, share, resolution = sketch.values[seen], sketch.share[seen], sketch.resolution[seen]
-    if function.positive:
-        values = np.maximum(values, resolution / 3)
+    if sign := 1.0 if function.positive else sketch.sign:
+        values = sign * np.maximum(sign * values, resolution / 3)
     size = abs(values)
     largest = max(size.max(), resolution.min(), sketch.unexplained)
     vague = size < _SIGNIFICANT * resolution
     # A knee below the errors would make the warp steep where the data say nothing.
     least = 2 * resolution[vague].min() if vague.any() else size.min() / 30
     knees = np.geomspace(largest / 2, min(max(least, size.min()), largest / 2), RUNGS - 1)[:-1]
-    ceiling = _HEADROOM * largest * (largest / min(max(least, size.min()), largest)) ** 0.2
+    headroom = _HEADROOM * (largest / min(max(least, size.min()), largest)) ** 0.2
 
     if function.positive:
         rungs = [(shapes.SOFTPLUS, min(least / 4, knees[-1]))]
         rungs += [(shapes.SOFTPLUS, knee) for knee in knees[::-1]] + [(shapes.EXPONENTIAL, largest)]
     else:
         rungs = [(shapes.LINEAR, largest)] + [(shapes.SINH, knee) for knee in (*knees, least)]
+        if sign:
+            rungs[-1] = shapes.EXPONENTIAL, sign * largest
     narrow = largest < _LEAST_RATIO * size.min() or (least > largest / 3 and not function.positive)
     if function.y_scale != "auto" or narrow:
         rungs = [rungs[-1 if function.y_scale == "log" else 0]]
 
-    warps = np.zeros((len(rungs), 6))
+    warps = np.zeros((len(rungs), at.WARP_FIELDS))
     for warp, (kind, knee), chance in zip(warps, rungs, _CHANCES, strict=False):
-        warp[:] = kind, knee, ceiling / knee, 0, 1, np.log(chance)
+        # A curve may go some way past its largest value of each sign, and no further.
+        reach = np.array([max(values / knee), max(-values / knee)])
+        reach = np.maximum(reach, max(sketch.unexplained, resolution.min(), abs(knee)) / abs(knee))
+        limits = reach * np.where(reach == reach.max(), headroom, _HEADROOM)
+        warp[:] = kind, knee, *limits, 0, 1, np.log(chance)
         u, slope = unwarped(warp, values)
+        slope = abs(slope)
         warp[at.OFFSET], spread = _level_and_spread(u, share, resolution / slope)
         warp[at.SPREAD] = np.hypot(spread, min(sketch.unexplained, largest) / np.max(slope))
     return warps
@@ -66,18 +83,19 @@ def y_scales(function: Function, sketch: Sketch) -> Array:
 
 def unwarped(warp: Array, values: Array) -> tuple[Array, Array]:
     """The network's outputs that give `values`, and the warp's slopes there."""
-    kind, knee, ceiling = int(warp[at.WARP]), warp[at.KNEE_OF_WARP], warp[at.CEILING]
+    kind, knee = int(warp[at.WARP]), warp[at.KNEE_OF_WARP]
+    limits = warp[at.CEILING], warp[at.DEPTH]
     u = size = values / knee
     if kind in (shapes.SINH, shapes.EXPONENTIAL):
-        size = size / np.maximum(1 - (size / ceiling) ** 4, 0.01) ** 0.25
+        size = size / np.maximum(1 - (size / np.where(size > 0, *limits)) ** 4, 0.01) ** 0.25
     if kind in (shapes.EXPONENTIAL, shapes.SOFTPLUS):
         size = np.maximum(size, 1e-30)
         u = np.log(size) if kind == shapes.EXPONENTIAL else size + np.log(-np.expm1(-size))
     elif kind == shapes.SINH:
         u = np.arcsinh(size)
-        value, slope = chain_rule(shapes.sinh, [u, 1.0], ceiling)
+        value, slope = chain_rule(shapes.sinh, [u, 1.0], *limits)
         u = u + np.clip((values / knee - value) / slope, -0.1, 0.1)
-    slope = chain_rule(shapes.WARPS[kind], [u, 1.0], ceiling)[1]
+    slope = chain_rule(shapes.WARPS[kind], [u, 1.0], *limits)[1]
     return (u - warp[at.OFFSET]) / warp[at.SPREAD], knee * warp[at.SPREAD] * slope
 
 

@@ -16,7 +16,8 @@ FIRST_SITE, SITES, COLUMNS, RUNGS, FIRST_RUN, LAST_RUN = range(6)
 ROW, SITE, LENGTH, FIRST_WEIGHT, ALONG_ROW = range(5)
 # A row of `Model.axes`, and of `Model.warps`.
 FLOOR, MIDDLE, WIDTH_OF_SCALE, SCALE_CHANCE = range(4)
-WARP, KNEE_OF_WARP, CEILING, OFFSET, SPREAD, LOG_RUNG_CHANCE = range(6)
+WARP, KNEE_OF_WARP, CEILING, DEPTH, OFFSET, SPREAD, LOG_RUNG_CHANCE = range(7)
+WARP_FIELDS = 7
 # A row of `Position.settings`.
 WEIGHT_VARIANCE, USUAL_LOG_SLOPE, RUNG = range(3)
 
@@ -44,6 +45,7 @@ class Prior(NamedTuple):
     log_gain_spread: float = 2.0
     broad_gain: float = 0.3
     most_variance: float = 12.0
+    most_unseen_variance: float = 1.0
     most_jump: float = 1.5
     peak_steepness: float = 2.5
     step_steepness: float = 10.0
@@ -65,7 +67,7 @@ class Model(NamedTuple):
         axes: (functions, columns, scales, 4).
         spacings: (functions, columns, scales, cells) the distance between data across the range.
         highest_frequency: (functions,) of waves.
-        warps: (functions, rungs, 6).
+        warps: (functions, rungs, 7).
         slopes: (rungs, sites) of each warp at the reference.
         runs, run_weights: The Jacobian, as runs of entries along rows or diagonals.
         shifts: (functions, rungs, rows).
@@ -117,14 +119,14 @@ class Position(NamedTuple):
 
     Attributes:
         units: (capacity, fields): parameters, then biases, then hidden units.
-        count: (1,) of the rows in use.
+        used: (1,) the number of rows in use.
         settings: (functions, 3).
         noise: (sets × knots,) log of the noise over its first guess.
         jitter: (rows,) standard normal numbers that, with the units' own, set the output weights.
     """
 
     units: Array
-    count: Array
+    used: Array
     settings: Array
     noise: Array
     jitter: Array

@@ -35,8 +35,8 @@ _SETTINGS, _NOISE = 0.06, 0.1
 @piece
 def _copy(source: Position, order: Array, target: Position) -> None:
     """Copy a position, with its units in `order`."""
-    target.count[0] = source.count[0]
-    for place in range(source.count[0]):
+    target.used[0] = source.used[0]
+    for place in range(source.used[0]):
         for k in range(source.units.shape[1]):
             target.units[place, k] = source.units[order[place], k]
     for function in range(len(source.settings)):
@@ -75,7 +75,7 @@ def _renew_jitter(position: Position, order: Array, renewal: float, random: Gene
     kept = math.sqrt(1 - renewal * renewal)
     for k in range(len(position.jitter)):
         position.jitter[k] = kept * position.jitter[k] + renewal * normal(random)
-    for place in range(position.count[0]):
+    for place in range(position.used[0]):
         own = position.units[order[place], at.JITTER]
         position.units[order[place], at.JITTER] = kept * own + renewal * normal(random)
 
@@ -84,8 +84,8 @@ def _renew_jitter(position: Position, order: Array, renewal: float, random: Gene
 def _write_down(
     record: Record, sample: int, first_unit: int, held: Position, probed: Array
 ) -> None:
-    record.counts[sample] = held.count[0]
-    for place in range(held.count[0]):
+    record.counts[sample] = held.used[0]
+    for place in range(held.used[0]):
         for k in range(held.units.shape[1]):
             record.units[first_unit + place, k] = held.units[place, k]
     for k in range(len(probed)):
@@ -99,7 +99,7 @@ def _write_down(
 @piece
 def _occam_cost(model: Model, position: Position, factor: Factor) -> float:
     """Roughly, ln(prior volume / posterior volume) of the hidden units' shapes."""
-    first, count, cost = len(model.parameter_columns) + len(model.functions), position.count[0], 0.0
+    first, count, cost = len(model.parameter_columns) + len(model.functions), position.used[0], 0.0
     for _ in range(first, count):
         move_last(factor, first, count)
         free = shapes.FREE_NUMBERS[int(position.units[factor.order[count - 1], at.KIND])]
@@ -148,7 +148,7 @@ def advance(
             stale = not (excess == -np.inf or accepted(new - excess, random))
             if not stale:
                 excess, acceptances = new, acceptances + (sample >= 0 and new > -np.inf)
-                for place in range(position.count[0]):
+                for place in range(position.used[0]):
                     position.units[factor.order[place], at.WEIGHT] = draw.weights[place]
                 _copy(position, factor.order, held)
                 for k in range(len(probed)):
@@ -159,5 +159,5 @@ def advance(
         if sample >= 0:
             _write_down(record, sample, written, held, probed)
             record.scores[sample] = held_score
-            written += held.count[0]
+            written += held.used[0]
     return acceptances

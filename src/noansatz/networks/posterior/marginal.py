@@ -139,7 +139,7 @@ def rebuild(
 ) -> float:
     """Make the factor anew. Returns ln p, without its first term if only `PRECISIONS` changed."""
     score = fill_target(model, position, factor, power) if changed >= ROWS else 0.0
-    for place in range(position.count[0]):
+    for place in range(position.used[0]):
         slot = factor.order[place]
         if changed == UNITS:
             fill_outputs(model, position.units, factor.outputs, slot)
@@ -147,4 +147,4 @@ def rebuild(
             fill_column(model, position, factor, slot)
             fill_gram(factor, slot, place)
         score += append(factor, slot, weight_precision(model, prior, position, slot), place, place)
-    return score + stiff_score(model, factor, position.count[0], -1)
+    return score + stiff_score(model, factor, position.used[0], -1)

@@ -39,7 +39,10 @@ def weight_precision(model: Model, prior: Prior, position: Position, slot: int) 
         return 1 / prior.bias_variance if kind == shapes.BIAS else 1.0
     function, square = int(units[slot, at.FUNCTION]), units[slot, at.SLOPE] ** 2
     variance = position.settings[function, at.WEIGHT_VARIANCE] * units[slot, at.GAIN]
-    variance = min(variance, prior.most_variance)
+    # Only the data can vouch for a large unit, and they do not see one that lies beyond them.
+    hidden = square * max(abs(units[slot, at.PLACE]) - at.HALF_RANGE, 0.0) ** 2
+    most = (prior.most_variance + hidden * prior.most_unseen_variance) / (1 + hidden)
+    variance = min(variance, most)
     if kind in (shapes.LINE, shapes.KNEE):
         precision = square / variance
     else:

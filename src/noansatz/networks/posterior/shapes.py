@@ -55,23 +55,22 @@ FREE_NUMBERS = (2, 0, 2, 2, 2, 1, 3, 4)
 LINEAR, SINH, EXPONENTIAL, SOFTPLUS = range(4)
 
 
-def linear(u: Any, ceiling: Any) -> Any:
+def linear(u: Any, ceiling: Any, depth: Any) -> Any:
     return u
 
 
-def sinh(u: Any, ceiling: Any) -> Any:
-    """Logarithmic in size above the knee, and of either sign."""
-    room = ceiling**-4.0
-    rising, falling = 16 * np.exp(-4 * u) + room, 16 * np.exp(4 * u) + room
+def sinh(u: Any, ceiling: Any, depth: Any) -> Any:
+    """Logarithmic in size above the knee, from −depth to the ceiling."""
+    rising, falling = 16 * np.exp(-4 * u) + ceiling**-4.0, 16 * np.exp(4 * u) + depth**-4.0
     return 1 / np.sqrt(np.sqrt(rising)) - 1 / np.sqrt(np.sqrt(falling))
 
 
-def exponential(u: Any, ceiling: Any) -> Any:
+def exponential(u: Any, ceiling: Any, depth: Any) -> Any:
     """Logarithmic. Without a ceiling, one wild sample would set the mean beyond the data."""
     return 1 / np.sqrt(np.sqrt(np.exp(-4 * u) + ceiling**-4.0))
 
 
-def softplus(u: Any, ceiling: Any) -> Any:
+def softplus(u: Any, ceiling: Any, depth: Any) -> Any:
     """Positive, and linear above the knee."""
     return np.logaddexp(0.0, u)
 

@@ -32,11 +32,11 @@ def score(
 ) -> float:
     """What `rebuild` would return, from a factor that is up to date."""
     result = fill_target(model, position, factor, power) if changed >= ROWS else 0.0
-    for place in range(position.count[0]):
+    for place in range(position.used[0]):
         result += last_gain(
             factor, place, weight_precision(model, prior, position, factor.order[place])
         )
-    return result + stiff_score(model, factor, position.count[0], -1)
+    return result + stiff_score(model, factor, position.used[0], -1)
 
 
 @inlined
@@ -47,7 +47,7 @@ def _move_usual_slope(
     new = old + 0.7 * normal(random)
     mean, spread = prior.usual_log_slope, prior.usual_log_slope_spread
     log_ratio = log_normal(new, mean, spread) - log_normal(old, mean, spread)
-    for place in range(len(model.parameter_columns) + len(model.functions), position.count[0]):
+    for place in range(len(model.parameter_columns) + len(model.functions), position.used[0]):
         slot = factor.order[place]
         if position.units[slot, at.FUNCTION] == function:
             for column in range(model.functions[function, at.COLUMNS]):

@@ -99,7 +99,7 @@ def move_unit(
     model: Model, prior: Prior, position: Position, factor: Factor, random: Generator
 ) -> None:
     """One reversible move of the hidden units of one function."""
-    units, order, count = position.units, factor.order, position.count[0]
+    units, order, count = position.units, factor.order, position.used[0]
     functions, others = len(model.functions), factor.others
     function = below(random, functions) if functions > 1 else 0
     kin = 0
@@ -127,7 +127,7 @@ def move_unit(
         if choice < _DEATH:
             without = stiff_score(model, factor, places, -1) - log_odds_of_one_more(prior, kin)
             if accepted(without - current, random):
-                position.count[0] = places
+                position.used[0] = places
             return
 
     columns, usual = (
@@ -183,6 +183,6 @@ def move_unit(
         if accepted(proposed - current + log_ratio, random):
             current = proposed
             if birth:
-                position.count[0] = count + 1
+                position.used[0] = count + 1
             else:
                 replace_last(factor, count)

@@ -72,7 +72,7 @@ def _stiff_residual(factor: Factor, weights: Array, count: int, k: int) -> float
 def _draw_weights(
     model: Model, prior: Prior, position: Position, factor: Factor, draw: Draw
 ) -> None:
-    count, weights = position.count[0], draw.weights
+    count, weights = position.used[0], draw.weights
     for place in range(count):
         slot, product = factor.order[place], spread(0.0)
         for i in range(0, len(position.jitter), WIDTH):
@@ -103,7 +103,7 @@ def _fill_state(model: Model, position: Position, factor: Factor, draw: Draw) ->
         sites = model.functions[function, at.SITES]
         for i in range(0, sites, WIDTH):
             store(network, i, 0.0)
-        for place in range(parameters, position.count[0]):
+        for place in range(parameters, position.used[0]):
             slot = factor.order[place]
             if position.units[slot, at.FUNCTION] == function:
                 for i in range(0, sites, WIDTH):
@@ -118,16 +118,19 @@ def _fill_state(model: Model, position: Position, factor: Factor, draw: Draw) ->
             model.warps[function, rung, at.OFFSET],
             model.warps[function, rung, at.SPREAD],
         )
-        ceiling = model.warps[function, rung, at.CEILING]
+        ceiling, depth = (
+            model.warps[function, rung, at.CEILING],
+            model.warps[function, rung, at.DEPTH],
+        )
         for i in range(0, sites, WIDTH):
             u = offset + scale * load(network, i)
             if warp == shapes.SINH:
-                u = _sinh(u, ceiling)
+                u = _sinh(u, ceiling, depth)
             elif warp == shapes.EXPONENTIAL:
-                u = _exponential(u, ceiling)
+                u = _exponential(u, ceiling, depth)
             store(draw.memory, entry + i, u if warp == shapes.SOFTPLUS else knee * u)
         for i in range(entry, entry + sites * (warp == shapes.SOFTPLUS)):
-            draw.memory[i] = knee * _softplus(draw.memory[i], ceiling)
+            draw.memory[i] = knee * _softplus(draw.memory[i], ceiling, depth)
         entry += sites
     for k in range(parameters):
         draw.memory[entry + k] = (
@@ -150,7 +153,7 @@ def _misses(model: Model, tape: Tape, factor: Factor, draw: Draw) -> float:
 
 @piece
 def _try_shift(model: Model, tape: Tape, position: Position, factor: Factor, draw: Draw) -> float:
-    _shift_stiff_rows(factor, draw, position.count[0])
+    _shift_stiff_rows(factor, draw, position.used[0])
     _fill_state(model, position, factor, draw)
     run(tape, draw.memory)
     return _misses(model, tape, factor, draw)
@@ -171,7 +174,7 @@ def _measure_response(
         _try_shift(model, tape, position, factor, draw)
         for j in range(stiff):
             response[j, k] = (response[stiff, j] - draw.missed[j]) / probe
-        for place in range(position.count[0]):
+        for place in range(position.used[0]):
             draw.weights[place] -= draw.direction[place]
     # The matrix is near the identity, so it needs no pivoting.
     for k in range(stiff):
@@ -232,7 +235,7 @@ def _log_weight_prior(
     model: Model, prior: Prior, position: Position, factor: Factor, weights: Array
 ) -> float:
     result = 0.0
-    for place in range(position.count[0]):
+    for place in range(position.used[0]):
         result -= (
             0.5
             * weight_precision(model, prior, position, factor.order[place])
@@ -259,7 +262,7 @@ def draw_network(
     squares = spread(0.0)
     for i in range(0, len(factor.target), WIDTH):
         residual = -load(factor.target, i)
-        for place in range(position.count[0]):
+        for place in range(position.used[0]):
             residual += draw.weights[place] * load(factor.columns, (factor.order[place], i))
         squares += residual * residual
     excess = 0.5 * total(squares)
