@@ -1,3 +1,4 @@
+import json
 import multiprocessing
 import os
 import signal
@@ -11,6 +12,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import noansatz as na
+from noansatz.cli.main import main
 from noansatz.methods import archive
 from noansatz.methods.checkpoints import Checkpoint
 from noansatz.methods.running import Runner, stream
@@ -68,7 +70,7 @@ def test_a_run_killed_at_forty_percent_resumes(alone, tmp_path):
     assert all(path.stat().st_mtime_ns == written for path, written in kept.items())
 
 
-def test_a_dask_cluster_gives_the_same_though_a_worker_is_killed(alone, tmp_path):
+def test_a_dask_cluster_gives_the_same_though_a_worker_is_killed(alone, tmp_path, capsys):
     distributed = pytest.importorskip("distributed")
     options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path / "dask"}
     with (
@@ -92,6 +94,13 @@ def test_a_dask_cluster_gives_the_same_though_a_worker_is_killed(alone, tmp_path
             for executor in (client, None)
         ]
         np.testing.assert_array_equal(trials[0]["f"].mean, trials[1]["f"].mean)
+        np.savetxt(table := tmp_path / "table.txt", np.transpose([X, DATA.y, DATA.error]))
+        with distributed.get_task_stream(client) as tasks:
+            assert (
+                main(["fit", str(table), "--json", "--scheduler", cluster.scheduler_address]) == 0
+            )
+        assert tasks.data
+        assert json.loads(capsys.readouterr().out)["chi2"] == na.fit(DATA, workers=1).chi2
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
