@@ -25,9 +25,9 @@ from noansatz.results.curve import Curve
 from noansatz.results.verdict import Verdict
 from noansatz.version import __version__
 
-_CODE = {".h": c_header, ".hpp": c_header, ".f90": fortran_module, ".py": python_module}
+CODE = {".h": c_header, ".hpp": c_header, ".f90": fortran_module, ".py": python_module}
 _POINTS = {".csv": 101, ".json": 101, ".tex": 16}
-SUFFIXES = (*_CODE, *_POINTS)
+SUFFIXES = (*CODE, *_POINTS)
 _MARGIN = 0.1
 _PROMISED_MISS = 0.01
 
@@ -55,11 +55,11 @@ class Exporter:
             raise InputError("this fit has no function; export a curve: fit.predict(a * x + b)")
         if formula and suffix != ".tex":
             raise InputError("a formula is written as LaTeX: end the file's name in .tex")
-        if x is not None and (x_range is not None or formula or suffix in _CODE):
+        if x is not None and (x_range is not None or formula or suffix in CODE):
             raise InputError("points are for tables; code and formulas take a range. Give only one")
         x_range = None if x_range is None else checked_range(x_range)
-        if suffix in _CODE:
-            text = _CODE[suffix](self._source(code_name(name, Path(path).stem), x_range))
+        if suffix in CODE:
+            text = CODE[suffix](self._source(code_name(name, Path(path).stem), x_range))
         else:
             one = name is not None and len(self.curves) == 1
             curves = {str(name) if one else label: curve for label, curve in self.curves.items()}
