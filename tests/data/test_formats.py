@@ -62,6 +62,12 @@ def test_hepdata_tables(saved, name, text):
     assert_is_record(read(saved(text, name)))
 
 
+def test_the_nan_of_yaml_is_a_missing_value(saved):
+    text = yaml.dump(SUBMITTED)
+    assert "'-'" in text
+    assert_is_record(read(saved(text.replace("'-'", ".nan"), "t.yaml")))
+
+
 def test_hepdata_records(saved, tmp_path, tmp_path_factory, refusal):
     entries = [{"name": "A", "data_file": "a.yaml"}, {"name": "B", "data_file": "../b.yaml"}]
     paths = [

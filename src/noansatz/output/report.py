@@ -34,6 +34,7 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _BUDGET_POINTS = 5
 _MOST_SOURCES = 10
 _MOST_CORRELATED = 4
+_WIDE_INCHES = 8
 _SCRIPT = """import noansatz as na
 
 saved = na.load("result.fit")
@@ -99,7 +100,7 @@ class Report:
             "the prediction, after fitted shifts, over the point's own error."
         )
         figures = {
-            f"{number}. {panel.name}": arranged([panel], Look(), pulls=True)
+            f"Figure {number}: {panel.name}": arranged([panel], Look(), pulls=True)
             for number, panel in enumerate(panels, 1)
         }
         return _figures(figures) + _hint(hint)
@@ -192,7 +193,8 @@ def _hint(text: str) -> str:
 
 def _figures(figures: Mapping[str, Figure]) -> str:
     images = (
-        f'<figure><img alt="{escape(caption)}" src="data:image/svg+xml;base64,'
+        f'<figure class="{"wide" if figure.get_figwidth() > _WIDE_INCHES else ""}">'
+        f'<img alt="{escape(caption)}" src="data:image/svg+xml;base64,'
         f'{b64encode(rendered(figure, ".svg", dpi=150)).decode()}">'
         f"<figcaption>{escape(caption)}</figcaption></figure>"
         for caption, figure in figures.items()

@@ -48,7 +48,7 @@ def table_of(document: Mapping[str, Any], where: str, description: Any = "") -> 
 
 
 def _numbers(cells: Sequence[Any], name: str = "", unit: Any = "") -> Column:
-    texts = ["" if cell is None else str(cell).strip() for cell in cells]
+    texts = ["" if cell in (None, ".nan") else str(cell).strip() for cell in cells]
     return parse_column(name, texts, Marks(), str(unit or ""))
 
 
