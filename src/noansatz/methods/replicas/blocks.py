@@ -97,8 +97,8 @@ def _train_block(task: tuple[Plan, Sequence[Key]]) -> list[Replica]:
     with np.errstate(all="ignore"):  # A replica that overflows is found by its χ², and replaced.
         weights, curves, best, unfinished = train(loss, weights, plan.optimiser, plan.options.rate)
         exact = objective.exact
-        for _ in range(2 if len(exact.rows) else 0):  # The second time with fresh slopes.
-            weights = onto_targets(loss, weights, exact.rows)
+        for _ in range(2 if len(exact.equalities) else 0):  # The second time with fresh slopes.
+            weights = onto_targets(loss, weights, exact.equalities)
         residuals = loss.residuals(weights)
         chi2 = np.sum(residuals[objective.sets >= 0] ** 2, axis=0) + objective.leftover
         missed = abs(residuals - loss.training.targets)[exact.rows].T

@@ -34,13 +34,17 @@ class Network(NamedTuple):
 
 
 class Scaling(NamedTuple):
-    """As in `DeepNetworks`; the gain is `size` over the prefactor's own size where data are."""
+    """As in `DeepNetworks`; the gain is `size` over the prefactor's own size where data are.
+
+    `start` is the first bias of the network's output.
+    """
 
     offset: float
     size: float
     spread: float | None
     sites: Array
     share: Array
+    start: float = 0.0
 
     def gain(self, exponents: Array | None, count: int) -> Array:
         if exponents is None:
@@ -68,16 +72,16 @@ class Design:
         return len(self.centres) + sum(a * b for net in self.networks for a, b in net.shapes)
 
     def initial_weights(self, random: np.random.Generator, initialisation: str) -> Array:
-        """Glorot's rule, with zero biases."""
-        parts = []
-        for fan_out, columns in (shape for network in self.networks for shape in network.shapes):
-            shape = (fan_out, columns - 1)
-            uniform = initialisation == "glorot-uniform"
-            draw = (
-                random.uniform(-(3**0.5), 3**0.5, shape) if uniform else random.normal(size=shape)
-            )
-            parts.append(np.c_[draw * np.sqrt(2 / sum(shape)), np.zeros(fan_out)].ravel())
-        return np.concatenate([*parts, np.zeros(len(self.centres))])
+        """Glorot's rule, with zero biases in the hidden layers."""
+        uniform, layers = initialisation == "glorot-uniform", []
+        for network in self.networks:
+            for shape in zip(network.widths[1:], network.widths, strict=False):
+                draw = (
+                    3**0.5 * random.uniform(-1, 1, shape) if uniform else random.normal(size=shape)
+                )
+                layers.append(np.c_[draw * np.sqrt(2 / sum(shape)), np.zeros(shape[0])])
+            layers[-1][:, -1] = [self.scalings[number].start for number in network.functions]
+        return np.concatenate([*layers, np.zeros(len(self.centres))], axis=None)
 
     def cores(self, weights: Array, exponents: Mapping[int, Array]) -> dict[int, DeepNetworks]:
         """By the function's number, for (replicas, weights) and (replicas, 2) exponents."""
@@ -121,12 +125,19 @@ def design(
         _scaling(
             function, sites, seen[k].share, state[block], deviations[block], k in with_prefactor
         )
+        if options.size is None
+        else _given_scaling(function, sites, seen[k].share, options.size)
         for k, function, sites, block in zip(
             numbers, layout.functions, layout.sites, layout.blocks, strict=True
         )
     )
     own = slice(layout.parameter_block.start, layout.size - len(problem.nuisances))
     return Design(tuple(networks), scalings, options.activation, state[own], 10 * deviations[own])
+
+
+def _given_scaling(function: Function, sites: Array, share: Array, size: float) -> Scaling:
+    spread, start = (1.0, 0.0) if function.positive else (None, 1.0)
+    return Scaling(0.0, size, spread, sites[:, 0], share / share.sum(), start)
 
 
 def _scaling(

@@ -9,6 +9,7 @@ from noansatz.methods.replicas.design import Scaling
 from noansatz.methods.replicas.options import Replicas
 from noansatz.methods.replicas.rough import quantiles
 from noansatz.model.problem import Problem
+from noansatz.model.unknowns import Function
 from noansatz.results.distribution import Ensemble
 
 _EDGES = np.array([0.03, 0.97])
@@ -48,12 +49,13 @@ def effective_exponents(core: Ensemble, scaling: Scaling) -> Array:
     return slopes @ np.linalg.pinv(np.array([1 / x, -1 / (1 - x)]))
 
 
-def next_ranges(ranges: Array, effective: Array, scaling: Scaling) -> Array:
+def next_ranges(ranges: Array, effective: Array, function: Function, scaling: Scaling) -> Array:
     """Twice the central 68% of the effective exponents. One that was given as a value stays."""
     low, middle, high = np.nanquantile(effective, [0.16, 0.5, 0.84], axis=0)
     half = np.clip(high - low, _LEAST_HALF_WIDTH, _MOST_HALF_WIDTH)
-    # The prefactor must stay finite at x = 1, and at x = 0 if that is used.
-    least = np.array([[-np.inf if scaling.sites.all() else 0.0], [0.0]])
+    # The prefactor must stay finite at x = 1, and at x = 0 if that is used or in a stated domain.
+    reaches_zero = not scaling.sites.all() or (function.domain[0] == 0 and ranges[0, 0] >= 0)
+    least = np.array([[0.0 if reaches_zero else -np.inf], [0.0]])
     moved = np.maximum(
         np.c_[middle - half, middle + half], least + np.array([0, 2 * _LEAST_HALF_WIDTH])
     )

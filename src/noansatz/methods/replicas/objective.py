@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from noansatz.data.arrays import Array
+from noansatz.methods.replicas.bounds import excesses, shortfall, without_bounds
 from noansatz.methods.replicas.design import Design
 from noansatz.methods.replicas.exact import ExactRows, exact_rows, typical_changes
 from noansatz.methods.replicas.tape import is_affine, wire, wire_state, without_nuisances
@@ -45,7 +46,7 @@ class CommonErrors(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """The rows are the data, then the priors of the parameters, then the constraints.
+    """The rows are the data, then the priors of the parameters, then equalities and bounds.
 
     Attributes:
         gains: By function, the registers of gain × prefactor at its sites.
@@ -67,12 +68,15 @@ def objective(problem: Problem, design: Design, reference: Array, compress: bool
     """`reference` is the state whose predictions give the size of the normalisations."""
     size = problem.layout.size - len(problem.nuisances)
     reference = np.r_[reference[:size], np.zeros(len(problem.nuisances))]
-    slopes = problem.linearise(reference)[1]
+    bounds, problem = excesses(problem), without_bounds(problem)
+    ends = np.cumsum([0, *(excess.size for excess in bounds)])
+    every = [*(term.residuals for term in problem.terms), *problem.conditions, *bounds]
+    slopes = stacked(every, reference)[1]
     by_nuisance = slopes[: problem.points, size:].toarray()
     common = CommonErrors(*np.linalg.svd(by_nuisance, full_matrices=False))
     moves = slopes[:, :size] @ typical_changes(design, problem.layout, reference)
     moves[: problem.points] = common.whitened(moves[: problem.points])
-    exact = exact_rows(problem, reference, np.sqrt(np.mean(moves**2, axis=1)))
+    exact = exact_rows(problem, reference, np.sqrt(np.mean(moves**2, axis=1)), ends[-1])
 
     builder = Builder()
     state, gains = wire_state(builder, design, problem.layout)
@@ -90,7 +94,9 @@ def objective(problem: Problem, design: Design, reference: Array, compress: bool
     count = len(design.centres)
     means, deviations = (part[:count] for part in problem.layout.prior)
     priors = [(Slot(size - count, (count,)) - means) / deviations] if count else []
-    others = (wire(builder, part, state) for part in (*priors, *problem.conditions))
+    margins = np.split(exact.margins, ends[1:-1])
+    walls = [shortfall(excess - margin) for excess, margin in zip(bounds, margins, strict=False)]
+    others = (wire(builder, part, state) for part in (*priors, *problem.conditions, *walls))
     rows = np.concatenate([data, *others])
     sets = np.r_[sets, np.full(len(rows) - len(data), -1)]
     return Objective(builder.program(rows), gains, sets, problem.points, leftover, exact, common)

@@ -36,6 +36,8 @@ class Replicas:
         shared: One network with an output for each function, in place of a network each.
         inputs: "x", "log", "x,log", or "ecdf": x scaled by the data's empirical distribution.
             By default x and, where x allows it, log x.
+        size: The typical value of every function's core. Networks then start there, and differ
+            by as much. By default a rough fit finds the sizes, which needs data on each function.
         alpha, beta: The (low, high) ranges of the exponents of a prefactor x^α (1−x)^β, for all
             functions or by name.
         iterations: At most this many trial runs move those ranges to the effective exponents.
@@ -57,6 +59,7 @@ class Replicas:
     activation: str = "tanh"
     initialisation: str = "glorot-normal"
     inputs: str = "auto"
+    size: float | None = None
     alpha: Any = None
     beta: Any = None
     iterations: int = 4
@@ -81,8 +84,9 @@ class Replicas:
             raise InputError(
                 f"Replicas: validation is 'mirror' or a fraction below 1, not {part!r}"
             )
-        if self.rate is not None and not (isinstance(self.rate, Real) and 0 < self.rate < np.inf):
-            raise InputError(f"Replicas: rate must be a number above zero, not {self.rate!r}")
+        for option, value in {"rate": self.rate, "size": self.size}.items():
+            if value is not None and not (isinstance(value, Real) and 0 < value < np.inf):
+                raise InputError(f"Replicas: {option} must be a number above zero, not {value!r}")
         widths = self.hidden if np.iterable(self.hidden) else [self.hidden]
         hidden = tuple(whole_number(width, "Replicas: a hidden layer's width") for width in widths)
         ranges = {option: _ranges(getattr(self, option), option) for option in ("alpha", "beta")}

@@ -7,16 +7,22 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.methods.gaussian.fields import Field
 from noansatz.methods.gaussian.regression import constant_levels, regress, with_first_noise
+from noansatz.methods.replicas.bounds import without_bounds
 from noansatz.model.problem import Problem
 from noansatz.model.support import Support
 
 _BUMPS = 9
 
 
-def rough_fit(problem: Problem, seen: Sequence[Support]) -> tuple[Problem, Array, Array]:
+def rough_fit(
+    given: Problem, seen: Sequence[Support], size: float | None
+) -> tuple[Problem, Array, Array]:
     """The problem with first added variances, a state, and that state's standard deviations."""
-    problem = with_first_noise(problem)
+    problem = without_bounds(with_first_noise(given))
     layout, fields = problem.layout, []
+    if size is not None and len(layout.parameters) == len(problem.nuisances):
+        state = np.where(np.arange(layout.size) < layout.parameter_block.start, size, 0.0)
+        return with_first_noise(given), state, np.zeros_like(state)
     described = zip(layout.functions, layout.sites, seen, constant_levels(problem), strict=True)
     for function, sites, support, level in described:
         bumps = np.hstack([_bumps(values, support.share) for values in sites.T]) / sites.shape[1]
@@ -27,7 +33,8 @@ def rough_fit(problem: Problem, seen: Sequence[Support]) -> tuple[Problem, Array
     chart, found, _ = regress(problem, tuple(fields), most_rounds=3)
     state = chart.state(found.values)
     variance = sum((chart.state(found.values + step) - state) ** 2 for step in found.directions)
-    return chart.problem, state, np.sqrt(variance + np.zeros_like(state))
+    deviations = np.sqrt(variance + np.zeros_like(state))
+    return given.with_added_variance(chart.problem.added_variance), state, deviations
 
 
 def _bumps(values: Array, share: Array) -> Array:

@@ -29,6 +29,7 @@ from noansatz.methods.replicas.splitting import choose_split
 from noansatz.methods.running import Runner
 from noansatz.model.problem import Problem
 from noansatz.model.support import supports
+from noansatz.networks.deep import marquardt
 from noansatz.networks.padding import WIDTH
 from noansatz.results.distribution import Distribution
 from noansatz.results.measures import Samples
@@ -36,7 +37,6 @@ from noansatz.results.solution import Solution
 
 _MOST_ATTEMPTS = 5
 _POOR = 4.0
-_MOST_WEIGHTS_FOR_MARQUARDT = 200
 
 
 class Settled(NamedTuple):
@@ -71,11 +71,11 @@ def solve(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Sol
 def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Settled:
     """Iterate the t0 prediction, the errors that depend on the fit, and the exponents."""
     ranges, seen = given_ranges(options, problem), supports(problem)
-    problem, reference, deviations = rough_fit(problem, seen)
+    problem, reference, deviations = rough_fit(problem, seen, options.size)
     shape = design(options, problem, seen, (reference, deviations), list(ranges))
     options = options if problem.functions else replace(options, validation=0.0)
     if options.optimiser == "auto":
-        is_small = shape.weight_count <= _MOST_WEIGHTS_FOR_MARQUARDT
+        is_small = shape.weight_count <= marquardt.MOST_WEIGHTS
         options = replace(options, optimiser="levenberg-marquardt" if is_small else "lbfgs")
     data = [observation.data for observation in problem.observations]
     errors_known = all(one.point_error is not None for one in data)
@@ -96,7 +96,9 @@ def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Se
             raise _failure(problem)
         found = _distribution(problem, plan, trial)
         moved = {
-            number: next_ranges(ranges[number], effective, shape.scalings[number])
+            number: next_ranges(
+                ranges[number], effective, problem.functions[number], shape.scalings[number]
+            )
             for number, effective in _effective(problem, plan, found).items()
         }
         steady = not options.iterations or all(have_settled(ranges[k], moved[k]) for k in ranges)

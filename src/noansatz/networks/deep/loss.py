@@ -67,6 +67,12 @@ class Loss:
         jacobian[~np.isfinite(jacobian)] = 0
         return jacobian
 
+    def only(self, rows: Array) -> "Loss":
+        """The training loss of some rows."""
+        part = Part(self.training.weights[rows], self.training.targets[rows], np.zeros(WIDTH))
+        program = self.program._replace(residuals=self.program.residuals[rows])
+        return Loss(program, part, part, self.sets[rows], self.streams)
+
     def draw(self, method: str, *arguments: object) -> Array:
         """A call of each lane's generator, with the lane as the last axis."""
         return np.stack([getattr(one, method)(*arguments) for one in self.streams], axis=-1)

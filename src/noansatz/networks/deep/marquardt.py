@@ -8,6 +8,8 @@ from noansatz.data.arrays import Array
 from noansatz.networks.deep.loss import Loss
 from noansatz.networks.padding import WIDTH
 
+MOST_WEIGHTS = 200
+"""Above this, a step costs too much."""
 _TRIES = 4
 _PROBE = 0.1
 _MOST_BEND = 0.5
@@ -71,7 +73,12 @@ def _squares(vectors: Array) -> Array:
 
 
 def onto_targets(loss: Loss, weights: Array, rows: Array) -> Array:
-    """Weights that put these rows on their targets exactly, and move the others least."""
+    """Weights that put these rows on their targets exactly, and move the others least.
+
+    For a large network, that would cost more than its training: there the weights move least.
+    """
+    if len(weights) > MOST_WEIGHTS:
+        loss, rows = loss.only(rows), np.arange(len(rows))
     near = _Linearised(loss, weights)
     units = np.zeros((WIDTH, len(loss.sets), len(rows)))
     units[:, rows, range(len(rows))] = 1

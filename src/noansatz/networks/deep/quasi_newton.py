@@ -44,7 +44,7 @@ class _Memory(NamedTuple):
 
 def lbfgs(loss: Loss, weights: Array, rate: float | None) -> Iterator[Array]:
     size = padded_size(len(weights))
-    shapes: list[tuple[int, ...]] = [(size,)] * 4 + [(_PAIRS, size)] * 2 + [(_PAIRS,)] * 2 + [()] * 3
+    shapes = [*[(size,)] * 4, *[(_PAIRS, size)] * 2, *[(_PAIRS,)] * 2, *[()] * 3]
     memory = _Memory(*(aligned_zeros(*shape, WIDTH) for shape in shapes))
     memory.loss[:], memory.scale[:] = np.inf, rate or _FIRST_STEP
     memory.weights[: len(weights)] = weights
