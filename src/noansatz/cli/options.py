@@ -155,14 +155,15 @@ def _method(arguments: argparse.Namespace) -> Any:
     return method_with(arguments.method, options)
 
 
-def method_with(name: str, options: dict[str, Any]) -> Any:
-    """The method of this name, with options as TOML gives them."""
+def method_with(given: Any, options: dict[str, Any]) -> Any:
+    """A method, or the method of a name, with options as TOML gives them."""
     from dataclasses import fields, replace
 
     from noansatz.api.fitting import as_method
     from noansatz.data.errors import unknown_name
 
-    method: Any = as_method(name)
+    method: Any = as_method(given)
+    name = method.name
     known = [field.name for field in fields(method)]
     for key, value in options.items():
         if key not in known:

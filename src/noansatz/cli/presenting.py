@@ -26,11 +26,19 @@ def prepare_folder(arguments: argparse.Namespace, inputs: Iterable[FilePath]) ->
         make_folder(arguments.out)
 
 
+def approve(arguments: argparse.Namespace, points: int, sets: list[str], names: list[str]) -> None:
+    """Print the answer to `--check`."""
+    text = f"The card is in order: {points} points in {', '.join(sets)}."
+    facts = {"points": points, "sets": sets, "functions": names}
+    print(json.dumps(facts) if arguments.json else text)
+
+
 def present(
     fit: "Fit",
     arguments: argparse.Namespace,
     results: Mapping[str, "Estimate"],
     card: str | None = None,
+    written_already: Iterable[str] = (),
 ) -> None:
     """Print the verdict, and write the files of `--out`."""
     from noansatz.output.plain import as_data
@@ -42,6 +50,7 @@ def present(
         if results:
             print(f"\n{table_text(estimates_table('result', results))}")
     written = [] if arguments.out is None else _write(fit, Path(arguments.out), results)
+    written += written_already
     if arguments.json:
         print(json.dumps(as_data(fit.verdict) | as_data({"results": results, "files": written})))
     elif written:

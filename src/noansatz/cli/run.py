@@ -1,7 +1,6 @@
 """The command `run`."""
 
 import argparse
-import json
 from typing import Any
 
 from noansatz.cli import options, presenting
@@ -18,15 +17,18 @@ def register(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from noansatz.api.fitting import fit
-    from noansatz.cli.cards.building import read_card
+    from noansatz.cli.cards.building import parsed, read_card
 
+    if "partons" in parsed(arguments.card)[1]:
+        from noansatz.cli.partons import run_card
+
+        run_card(arguments)
+        return
     card = read_card(arguments.card)
     problem = card.problem
     if arguments.check:
         names = [function.name for function in problem.functions]
-        facts = {"points": problem.points, "sets": problem.names, "functions": names}
-        text = f"The card is in order: {problem.points} points in {', '.join(problem.names)}."
-        print(json.dumps(facts) if arguments.json else text)
+        presenting.approve(arguments, problem.points, problem.names, names)
         return
     presenting.prepare_folder(arguments, card.files)
     described: dict[str, Any] = {

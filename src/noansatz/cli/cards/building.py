@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from noansatz.cli.cards.schema import faults
+from noansatz.cli.cards.schema import CARD, Section, faults
 from noansatz.cli.formulas import BUILT_IN, Operator, parse_formula
 from noansatz.cli.options import fixed_values, method_with
 from noansatz.data.arrays import Array, finite
@@ -43,29 +43,65 @@ class Card:
 
 def read_card(path: str) -> Card:
     """The card, or one message with all of its faults that can be told apart."""
+    text, table = parsed(path)
+    return _Builder(Path(path), table).card(text)
+
+
+def parsed(path: str) -> tuple[str, dict[str, Any]]:
+    """A card's text, and what that says."""
     try:
         with open(path, "rb") as stream:
             content = stream.read(MOST_BYTES + 1)
         if len(content) > MOST_BYTES:
             raise ValueError("a run card may hold 1 MiB; keep long lists of numbers in files")
         text = content.decode("utf-8-sig")
-        table = tomllib.loads(text)
+        return text, tomllib.loads(text)
     except OSError as problem:
         raise InputError(f"cannot read {path}: {problem.strerror}") from None
     except ValueError as problem:
         raise InputError(f"{path} is not a run card in TOML: {problem}") from None
     except RecursionError:
         raise InputError(f"{path} is nested too deeply for a run card") from None
-    return _Builder(Path(path), table).card(text)
 
 
-class _Builder:
-    """Builds the parts in stages. The faults of one stage are told together."""
+class Stages:
+    """Collects a card's faults. Those of one stage are told together."""
+
+    def __init__(self, path: Path, table: dict[str, Any], schema: Section) -> None:
+        self._path, self._table = path, table
+        self._faults = list(faults(table, schema))
+        self._files = [path]
+
+    @contextmanager
+    def _at(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as problem:
+            self._faults.append(f"{path}: {problem}")
+
+    def _end_stage(self) -> None:
+        if self._faults:
+            separator = "\n  " if len(self._faults) > 1 else " "
+            raise InputError(separator.join([f"{self._path}:", *self._faults]))
+
+    def _file(self, name: str) -> Path:
+        self._files.append(self._path.parent / Path(name).expanduser())
+        return self._files[-1]
+
+    def _array(self, given: Any, what: str) -> Array:
+        if isinstance(given, str):
+            tables = catalogue_of(self._file(given), Options())
+            if len(tables) != 1:
+                raise InputError(f"{given} has {len(tables)} tables; {what} must be alone in it")
+            given = np.column_stack([one.values for one in next(iter(tables.values()))().columns])
+        return finite(given, what)
+
+
+class _Builder(Stages):
+    """Builds the parts of a general card."""
 
     def __init__(self, path: Path, table: dict[str, Any]) -> None:
-        self._path, self._table = path, table
-        self._faults = list(faults(table))
-        self._files = [path]
+        super().__init__(path, table, CARD)
         self._names: dict[str, Any] = {}
 
     def card(self, text: str) -> Card:
@@ -92,18 +128,6 @@ class _Builder:
         self._end_stage()
         return Card(problem, method, self._table.get("seed", 0), results, self._files, text)
 
-    @contextmanager
-    def _at(self, path: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as problem:
-            self._faults.append(f"{path}: {problem}")
-
-    def _end_stage(self) -> None:
-        if self._faults:
-            separator = "\n  " if len(self._faults) > 1 else " "
-            raise InputError(separator.join([f"{self._path}:", *self._faults]))
-
     def _declare(self, section: str, build: Callable[[str, dict[str, Any]], Any]) -> None:
         for name, entry in self._table.get(section, {}).items():
             with self._at(f"{section}.{name}"):
@@ -120,10 +144,6 @@ class _Builder:
                 built.append(build(entry))
         return tuple(built)
 
-    def _file(self, name: str) -> Path:
-        self._files.append(self._path.parent / Path(name).expanduser())
-        return self._files[-1]
-
     def _method(self, entry: str | dict[str, Any]) -> Method:
         options = {"name": entry} if isinstance(entry, str) else dict(entry)
         return method_with(options.pop("name", "posterior"), options)
@@ -134,14 +154,6 @@ class _Builder:
             options[key] = parse_formula(str(options[key]), self._names)
         options["fix"] = fixed_values([(tuple(x), value) for *x, value in entry.get("fix", ())])
         return Function(name, **options)
-
-    def _array(self, given: Any, what: str) -> Array:
-        if isinstance(given, str):
-            tables = catalogue_of(self._file(given), Options())
-            if len(tables) != 1:
-                raise InputError(f"{given} has {len(tables)} tables; {what} must be alone in it")
-            given = np.column_stack([one.values for one in next(iter(tables.values()))().columns])
-        return finite(given, what)
 
     def _operator(self, name: str, entry: dict[str, Any]) -> Operator:
         matrix = self._array(entry["matrix"], "the matrix")

@@ -82,6 +82,36 @@ CARD = Section(
     ("data",),
 )
 
+_NAMES = Value(
+    "text in quotes, or a list of such",
+    lambda v: isinstance(v, str) or _is_list_of(v, lambda one: isinstance(one, str)),
+)
+_NUMBER = Value("a number", _is_number)
+_CUTS = Each(dict, Value("a lower limit, or [low, high]", lambda v: _is_number(v) or _is_vector(v)))
+COMMONDATA_KEYS = {
+    **dict.fromkeys(("commondata", "observable", "variant"), _TEXT),
+    "tables": _NAMES,
+    "cuts": _CUTS,
+}
+ARRAY_KEYS = {
+    **dict.fromkeys(("table", "multiplies"), _TEXT),
+    **dict.fromkeys(("grid", "values", "error", "covariance"), _ARRAY),
+    "channels": Value("a list of partons", lambda v: isinstance(v, list)),
+    "scale": _NUMBER,
+    "normalisation": _NUMBER,
+}
+_PARTONS = {
+    **dict.fromkeys(("folder", "tables", "reference"), _TEXT),
+    "positive": _NAMES,
+    "t0": Value("a number of iterations, or an LHAPDF set", lambda v: type(v) in (int, str)),
+    "theory_covariance": _ARRAY,
+    "cuts": _CUTS,
+    "data": Each(list, Section({"name": _TEXT, "arrays": _TEXT} | COMMONDATA_KEYS | ARRAY_KEYS)),
+}
+PARTON_CARD = Section(
+    {key: CARD.keys[key] for key in ("seed", "method")} | {"partons": Section(_PARTONS, ("data",))}
+)
+
 
 def faults(value: Any, kind: Any = CARD, path: str = "") -> Iterator[str]:
     """Each unknown or missing key and each value of the wrong kind, with its path."""
