@@ -174,17 +174,24 @@ def _features(
             [min(seen[k].low[column] for k in group), max(seen[k].high[column] for k in group)]
         )
         if inputs == "ecdf":
-            knots = np.unique(quantiles(values, share, np.linspace(0, 1, _ECDF_KNOTS)))
-            below = np.array(
-                [share[values < knot].sum() + share[values == knot].sum() / 2 for knot in knots]
-            )
-            features.append(_feature(column, floor, knots, below))
+            features.append(_feature(column, floor, *_empirical(values, share, ends)))
             continue
         only_log = inputs == "log" or (inputs == "auto" and scales == {"log"} and floor is not None)
         features += [] if only_log else [_feature(column, None, ends, np.arange(2.0))]
         if inputs != "x" and floor is not None:
             features.append(_feature(column, floor, ends, np.arange(2.0)))
     return tuple(features)
+
+
+def _empirical(values: Array, share: Array, ends: Array) -> tuple[Array, Array]:
+    """Knots, and how much of the data lies below each.
+
+    Under an operator the nodes count as much as the data, or a steep tail would get no room.
+    """
+    seen = (share > 0) & (ends[0] <= values) & (values <= ends[1])
+    share = seen * (share + share[seen].mean())
+    knots = np.unique(quantiles(values, share, np.linspace(0, 1, _ECDF_KNOTS)))
+    return knots, np.array([share[values < k].sum() + share[values == k].sum() / 2 for k in knots])
 
 
 def _feature(column: int, floor: float | None, knots: Array, levels: Array) -> Feature:
