@@ -1,21 +1,18 @@
 """One HTML file about a fit, with no script and nothing to fetch."""
 
-from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from html import escape
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from noansatz.model.unknowns import Function
 from noansatz.output.evidence_plots import plot_search
 from noansatz.output.extent import Extent, extent_of, spaced
-from noansatz.output.figures import rendered
 from noansatz.output.markup import summary_html, table_html
 from noansatz.output.origin import Origin
+from noansatz.output.page import figures_html, hint_html, page
 from noansatz.output.plots.arrangement import arranged, panels_of
 from noansatz.output.plots.diagnostics import correlation_figure, pulls_figure, shifts_figure
 from noansatz.output.plots.panels import Look
@@ -30,11 +27,9 @@ from noansatz.results.solution import Solution
 from noansatz.results.training_record import TrainingRecord
 from noansatz.results.verdict import Verdict
 
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _BUDGET_POINTS = 5
 _MOST_SOURCES = 10
 _MOST_CORRELATED = 4
-_WIDE_INCHES = 8
 _SCRIPT = """import noansatz as na
 
 saved = na.load("result.fit")
@@ -78,20 +73,7 @@ class Report:
             "Diagnostics": self._diagnostics(),
             "Repeating": self._repeating(),
         }
-        shown = {name: content for name, content in sections.items() if content}
-        links = "".join(f'<a href="#{name.lower()}">{name}</a>' for name in shown)
-        body = "\n".join(
-            f'<section id="{name.lower()}"><h2>{name}</h2>\n{content}</section>'
-            for name, content in shown.items()
-        )
-        return (
-            '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
-            '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
-            f"<title>{escape(title)}</title>\n"
-            f"<style>\n{files(__package__).joinpath('report.css').read_text()}</style></head>\n"
-            f"<body><h1>{escape(title)}</h1><nav>{links}</nav>\n{body}\n</body></html>\n"
-        )
+        return page(title, sections)
 
     def _curves(self) -> str:
         panels = panels_of(self.curves, self.solution, self.verdict, every_set=True)
@@ -103,7 +85,7 @@ class Report:
             f"Figure {number}: {panel.name}": arranged([panel], Look(), pulls=True)
             for number, panel in enumerate(panels, 1)
         }
-        return _figures(figures) + _hint(hint)
+        return figures_html(figures) + hint_html(hint)
 
     def _budget(self, name: str, extent: Extent) -> str:
         ends = spaced(
@@ -123,13 +105,13 @@ class Report:
             *((source, *(f"{part:.0%}" for part in share)) for source, share in ranked),
         ]
         table = Table(("at x =", *(f"{point:.12g}" for point in x)), rows)
-        return table_html(table) + _hint("The value, and each source's share of its variance.")
+        return table_html(table) + hint_html("The value, and each source's share of its variance.")
 
     def _correlations(self, extents: dict[str, Extent]) -> str:
         apart = len(extents) > _MOST_CORRELATED
         groups = [{name: one} for name, one in extents.items()] if apart else [extents]
         caption = "The correlation between the values of {} at any two x"
-        return _figures(
+        return figures_html(
             {
                 caption.format(", ".join(group)): correlation_figure(group)
                 for group in groups
@@ -142,7 +124,7 @@ class Report:
         if not shifts:
             return "<p>The data have no named systematics or normalisations.</p>"
         caption = "Grey: one and two stated errors. A short bar means that the fit constrains it"
-        return _figures({caption: shifts_figure(shifts)}) + table_html(shifts_table(shifts))
+        return figures_html({caption: shifts_figure(shifts)}) + table_html(shifts_table(shifts))
 
     def _diagnostics(self) -> str:
         rows: list[tuple[str, ...]] = [
@@ -156,7 +138,7 @@ class Report:
             figures["The search over sizes and starts"] = plot_search(self)
         if isinstance(self.solution.diagnostics.record, TrainingRecord):
             figures["The training of the replicas"] = plot_training(self.solution.diagnostics)
-        return _figures(figures) + table
+        return figures_html(figures) + table
 
     def _repeating(self) -> str:
         blocks = {
@@ -185,18 +167,3 @@ def _declared(function: Function) -> str:
     facts += [f"fixed to {value:g} at x = {x.squeeze()}" for x, value in function.fix]
     facts += ["with a factor or a baseline"] * (len(function.whole.nodes) > 1)
     return f"{function.name}: {', '.join(facts) or 'no options'}"
-
-
-def _hint(text: str) -> str:
-    return f'<p class="hint">{text}</p>'
-
-
-def _figures(figures: Mapping[str, Figure]) -> str:
-    images = (
-        f'<figure class="{"wide" if figure.get_figwidth() > _WIDE_INCHES else ""}">'
-        f'<img alt="{escape(caption)}" src="data:image/svg+xml;base64,'
-        f'{b64encode(rendered(figure, ".svg", dpi=150)).decode()}">'
-        f"<figcaption>{escape(caption)}</figcaption></figure>"
-        for caption, figure in figures.items()
-    )
-    return f'<div class="figures">{"".join(images)}</div>' if figures else ""

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from noansatz.output.markup import table_html
+from noansatz.output.page import figures_html
 from noansatz.output.plots.arrangement import arranged, panels_of
 from noansatz.output.plots.panels import Look
-from noansatz.output.report import Report, _figures
+from noansatz.output.report import Report
 from noansatz.partons.plots import distributions_figure, exponents_figure
 from noansatz.partons.summary import tables
 
@@ -34,5 +35,5 @@ class PartonReport(Report):
             f"{panel.name} against theory": arranged([panel], Look(), pulls=True)
             for panel in panels_of({}, self.solution, self.verdict, every_set=True)
         }
-        parts = [*map(table_html, tables(fit)), *(_figures({k: v}) for k, v in wide.items())]
-        return "".join([*parts, _figures(data)])
+        parts = [*map(table_html, tables(fit)), *(figures_html({k: v}) for k, v in wide.items())]
+        return "".join([*parts, figures_html(data)])

@@ -5,7 +5,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
@@ -20,7 +20,6 @@ FORMAT_VERSION = 1
 MOST_BYTES = 4 * 2**30
 MOST_INDEX_BYTES = 64 * 2**20
 
-_FORMAT = "noansatz fit"
 _INDEX = "fit.json"
 _DAMAGE = (
     *(BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, ImportError),
@@ -28,10 +27,24 @@ _DAMAGE = (
 )
 
 
-def write_parts(path: FilePath, parts: Mapping[str, Any]) -> None:
+class Kind(NamedTuple):
+    """What a file holds, and what writes such files."""
+
+    noun: str
+    source: str
+
+
+_FIT = Kind("fit", "fit.save(...) or noansatz fit --out")
+
+
+def write_parts(path: FilePath, parts: Mapping[str, Any], kind: Kind = _FIT) -> None:
     """Save named objects, wholly or not at all."""
     roots, nodes, arrays = flatten(parts)
-    index = {"format": _FORMAT, "version": FORMAT_VERSION, "written_by": __version__}
+    index = {
+        "format": f"noansatz {kind.noun}",
+        "version": FORMAT_VERSION,
+        "written_by": __version__,
+    }
     with replacing(path) as stream, ZipFile(stream, "w") as archive:
         # A bare ZipInfo carries no date, so the same fit gives the same bytes.
         text = json.dumps(index | {"parts": roots, "nodes": nodes}, allow_nan=False)
@@ -43,13 +56,13 @@ def write_parts(path: FilePath, parts: Mapping[str, Any]) -> None:
         _require_within_limits(archive, path)
 
 
-def read_parts(path: FilePath, *names: str) -> list[Any]:
+def read_parts(path: FilePath, *names: str, kind: Kind = _FIT) -> list[Any]:
     """Some of the objects that `write_parts` saved."""
     try:
         with ZipFile(path) as archive:
             _require_within_limits(archive, path)
             index = json.loads(archive.read(_INDEX))
-            if index["format"] != _FORMAT:
+            if index["format"] != f"noansatz {kind.noun}":
                 raise ValueError("it has another format")
             if index["version"] > FORMAT_VERSION:
                 raise InputError(
@@ -65,8 +78,8 @@ def read_parts(path: FilePath, *names: str) -> list[Any]:
         raise InputError(f"cannot read {path}: {problem.strerror or problem}") from None
     except _DAMAGE as problem:
         raise InputError(
-            f"{path} is damaged, or is not a saved fit ({problem!s:.120}). "
-            "Such a file comes from fit.save(...) or noansatz fit --out"
+            f"{path} is damaged, or is not a saved {kind.noun} ({problem!s:.120}). "
+            f"Such a file comes from {kind.source}"
         ) from None
 
 
