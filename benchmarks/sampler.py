@@ -1,0 +1,77 @@
+"""Effective samples per CPU second: the default fit against NumPyro's NUTS on a 1-8-1 network.
+
+Both are warm, both count their warm-up, and one estimator judges both: the median, over 16
+places among the data, of the effective number of samples of the curve.
+"""
+
+import time
+
+import jax
+import numpy as np
+import numpyro
+from jax import numpy as jnp
+from numpyro.distributions import Normal
+
+import noansatz as na
+from benchmarks.coverage import noisy_copy
+from benchmarks.truths import HELD_OUT
+from noansatz.methods.posterior.convergence import convergence
+
+NAMES = ("Delta resonance", "neutron G_E", "Woods-Saxon density", "magnetisation near T_c")
+WARM_UP, SAMPLES, CHAINS, UNITS = 500, 500, 2, 8
+
+
+def network(x, y, error):
+    """Sigmoids with hierarchical slopes and weights, not centred, as suits NUTS."""
+
+    def normal(name, mean, deviation, *shape):
+        return mean + deviation * numpyro.sample(name, Normal().expand(shape))
+
+    slopes = jnp.exp(normal("slopes", normal("usual", 1, 1), 0.7, UNITS))
+    weights = normal("weights", 0, jnp.exp(normal("size", 0, 1.5)), UNITS)
+    units = jax.nn.sigmoid(slopes * (x[:, None] - normal("centres", 0, 1.5, UNITS))) - 0.5
+    curve = numpyro.deterministic("curve", normal("bias", 0, 2) + units @ weights)
+    numpyro.sample("y", Normal(curve, error), obs=y)
+
+
+def nuts_rates(data, seeds):
+    x, y = (data.x - data.x.mean()) / data.x.std(), (data.y - data.y.mean()) / data.y.std()
+    arguments = x, y, data.error / data.y.std()
+    kernel = numpyro.infer.NUTS(network)
+    keys = jax.random.split(jax.random.key(0), seeds * CHAINS)
+    starts = [kernel.init(key, WARM_UP, model_args=arguments) for key in keys]
+    constrain = kernel.postprocess_fn(arguments, {})
+
+    def step(state, _):
+        state = kernel.sample(state, arguments, {})
+        return state, constrain(state.z)["curve"]
+
+    chain = jax.jit(lambda state: jax.lax.scan(step, state, length=WARM_UP + SAMPLES)[1])
+    chain = chain.lower(starts[0]).compile()
+    places = np.linspace(0, len(x) - 1, 16).astype(int)
+    for seed in range(seeds):
+        start = time.process_time()
+        curves = np.array([chain(state) for state in starts[seed::seeds]])
+        seconds = time.process_time() - start
+        yield convergence(curves[:, WARM_UP:, places]).usual / seconds
+
+
+def our_rate(data, seed):
+    start = time.process_time()
+    fit = na.fit(data, seed=seed, workers=1)
+    return fit.solution.diagnostics.figures["effective_samples"] / (time.process_time() - start)
+
+
+def main(seeds=3):
+    numpyro.enable_x64()
+    print(f"{'effective samples a CPU second':32} points   noansatz       NUTS  ratios by seed")
+    every = []
+    for truth in (truth for truth in HELD_OUT if truth.name in NAMES):
+        data = noisy_copy(truth, 0)
+        our_rate(data, 0)
+        ours = np.array([our_rate(data, seed) for seed in range(seeds)])
+        theirs = np.array(list(nuts_rates(data, seeds)))
+        every += list(ours / theirs)
+        rates = f"{np.median(ours):10.0f} {np.median(theirs):10.1f}"
+        print(f"{truth.name:32} {len(data):6} {rates} ", *np.round(ours / theirs), flush=True)
+    print(f"geometric mean {np.exp(np.mean(np.log(every))):.0f}")
