@@ -107,7 +107,7 @@ def report(title, truths, rows):
     line("all", "", np.exp(np.mean(np.log(ratios))), means)
 
 
-def main(copies=100):
+def main(copies=60):
     with ProcessPoolExecutor() as pool:
         rows = list(pool.map(_row, [(k, copies) for k in range(len(TUNING) + len(HELD_OUT))]))
     report("tuning half", TUNING, rows[: len(TUNING)])
