@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint benchmark
+.PHONY: demo test test-slow lint docs gallery benchmark
 
 demo: .venv/has-core
 	$(BIN)/python examples/demo.py
@@ -17,6 +17,12 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/has-docs
+	$(BIN)/mkdocs build --strict
+
+gallery: .venv/has-core
+	sed -n '/^```python$$/,/^```$$/{/^```/!p;}' docs/gallery.md | (cd docs/images && ../../$(BIN)/python -)
 
 benchmark: .venv/has-benchmarks
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -57,7 +57,9 @@ def scikit_learn(n):
     from sklearn.gaussian_process import GaussianProcessRegressor, kernels
 
     data = measured("errors", n)
-    process = GaussianProcessRegressor(kernels.ConstantKernel() * kernels.Matern(nu=2.5), alpha=0.01)
+    process = GaussianProcessRegressor(
+        kernels.ConstantKernel() * kernels.Matern(nu=2.5), alpha=0.01
+    )
     return partial(process.fit, data.x[:, None], data.y - data.y.mean())
 
 

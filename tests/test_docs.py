@@ -14,7 +14,9 @@ def name(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf8"))], ids=name)
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if EXAMPLE.search(p.read_text("utf8"))], ids=name
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     import matplotlib.pyplot as plt
 
@@ -28,5 +30,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_to_files(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#\s]+\.(?:md|png|py|toml|cff))", page.read_text("utf8"))
+    targets = re.findall(
+        r"\]\((?!https?:)([^)#\s]+\.(?:md|png|py|toml|cff))", page.read_text("utf8")
+    )
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -18,7 +18,7 @@ from noansatz.results.measures import ONE_SIGMA
 from noansatz.results.propagation import propagate
 from noansatz.results.tabulation import MANY_POINTS, interpolated
 
-_POINTS_AT_ONCE = 1024
+_POINTS_AT_ONCE = 128
 _INTEGRAL_TOLERANCE = 1e-5
 _MOST_PANELS = 256
 

@@ -1,5 +1,6 @@
 """Networks drawn from the posterior."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
@@ -60,22 +61,35 @@ class Networks:
     def _owners(self) -> Array:
         return np.repeat(np.arange(len(self)), self.sizes)
 
+    @cached_property
+    def _labels(self) -> Array:
+        """Each unit's kind, plus the number of kinds for each earlier one like it in its member."""
+        keys = self._owners * len(shapes.SHAPES) + self.kinds
+        order = np.argsort(keys, kind="stable")
+        repeats = np.empty(len(keys), int)
+        repeats[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+        return self.kinds + len(shapes.SHAPES) * repeats
+
     def evaluate(self, points: Array, order: int = 0, members: slice = EVERY_MEMBER) -> Array:
         first, last, _ = members.indices(len(self))
         start, stop = np.searchsorted(self._owners, [first, last])
         coordinates = self._coordinates(points, order)
         outputs = np.zeros((order + 1, last - first, len(points)))
         outputs[0] = self.biases[members, None]
-        kinds, block = self.kinds[start:stop], max(_NUMBERS_IN_CACHE // max(len(points), 1), 1)
-        for kind in set(kinds.tolist()):
-            of_kind = start + np.flatnonzero(kinds == kind)
-            for begin in range(0, len(of_kind), block):
-                units = of_kind[begin : begin + block]
-                owners = self._owners[units] - first
-                terms = self._unit_outputs(kind, units, coordinates)
-                for output, term in zip(outputs, terms, strict=True):
-                    _add_rows(output, owners, self.weights[units, None] * term)
+        for kind, units in self._batches(start, stop, _NUMBERS_IN_CACHE // max(len(points), 1)):
+            for output, term in zip(
+                outputs, self._unit_outputs(kind, units, coordinates), strict=True
+            ):
+                output[self._owners[units] - first] += self.weights[units, None] * term
         return self._warped(outputs, self.rungs[members])
+
+    def _batches(self, start: int, stop: int, size: int) -> Iterator[tuple[int, Array]]:
+        """About `size` units at a time, of one kind and of different members."""
+        labels = self._labels[start:stop]
+        for label in set(labels.tolist()):
+            units = start + np.flatnonzero(labels == label)
+            for begin in range(0, len(units), size + 1):
+                yield label % len(shapes.SHAPES), units[begin : begin + size + 1]
 
     def _coordinates(self, points: Array, order: int) -> Array:
         """(order + 1, columns, scales, n): standardised x, and its derivatives."""
@@ -114,15 +128,3 @@ class Networks:
             limits = warp[at.CEILING], warp[at.DEPTH]
             values[chosen] = warp[at.KNEE_OF_WARP] * chain_rule(formula, u, *limits)[-1]
         return values
-
-
-def _add_rows(totals: Array, owners: Array, rows: Array) -> None:
-    """totals[owners] += rows, for sorted owners that may repeat."""
-    while len(owners):
-        again = np.flatnonzero(owners[1:] == owners[:-1]) + 1
-        if len(again) == 0:
-            totals[owners] += rows
-            return
-        once = np.delete(np.arange(len(owners)), again)
-        totals[owners[once]] += rows[once]
-        owners, rows = owners[again], rows[again]

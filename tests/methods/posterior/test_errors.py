@@ -214,3 +214,23 @@ def test_many_points_resolve_a_narrow_peak(error):
 def test_what_cannot_be_fitted_is_refused(data, options, message):
     with pytest.raises(na.InputError, match=message):
         na.fit(data, **options)
+
+
+@pytest.mark.parametrize("binned", [False, True])
+def test_many_correlated_points_resolve_a_narrow_peak(binned):
+    def peaked(x):
+        return truth(x) + np.exp(-0.5 * ((x - 2) / 0.03) ** 2)
+
+    random, edges = np.random.default_rng(0), np.linspace(0, 5, 401)
+    order = random.permutation(400)
+    bins = np.column_stack([edges[:-1], edges[1:]])[order]
+    x = bins.mean(axis=1)
+    covariance = 0.02**2 * np.eye(400) + 0.3**2 * np.exp(-0.5 * (x[:, None] - x) ** 2)
+    exact = peaked(x + 0.0125 * binned * np.linspace(-0.495, 0.495, 100)[:, None]).mean(axis=0)
+    y = exact + np.linalg.cholesky(covariance) @ random.standard_normal(400)
+    fit = na.fit(na.Data(y=y, covariance=covariance, **{"bins": bins} if binned else {"x": x}))
+    height = fit.propagate(lambda f: f(2.0) - f(2.15))
+    assert fit.verdict.probability > 0.001
+    assert abs(height.value - (peaked(2) - peaked(2.15))) < 3 * height.std
+    # The correlated error alone tilts the curve by this much over that distance.
+    assert height.std < 1.1 * 0.3 * 0.15

@@ -197,7 +197,8 @@ def test_a_fixed_small_network_agrees_with_numpyro():
     )
     ours = posterior(observation, pilot.ladders, 0, 2000, p, most_units=2, wanted=8000)
     assert (ours.sizes == 2).all()
-    (_, middle, width, _), (offset, spread) = pilot.x_scales[0].axes[0, 0], pilot.ladders[0][0, 4:6]
+    (_, middle, width, _), warp = pilot.x_scales[0].axes[0, 0], pilot.ladders[0][0]
+    offset, spread = warp[1] * warp[4:6]
 
     def model():
         def normal(name, mean, deviation, *shape):

@@ -1,7 +1,7 @@
 """Many independent points, replaced by a few that say the same about any smooth curve.
 
 The points are cut into panels. In each, the Gauss rule of the points' own weights gives nodes and
-weights that sum every polynomial of degree below 2 `_NODES` as the points do. So the panel's least
+weights that sum every polynomial of degree below 2 `NODES` as the points do. So the panel's least
 squares cubic, taken at those nodes, is a set of independent data with the same likelihood for any
 curve that is a cubic there. Panels are halved until halving no longer improves their fit.
 """
@@ -16,7 +16,7 @@ from noansatz.data.measurements import Data
 from noansatz.model.observations import Observation
 
 FEWEST_POINTS = 600
-_NODES = 4
+NODES = 4
 _FIRST_PANELS = 64
 _MOST_PANELS = 1024
 _WORTH_HALVING = 12.0
@@ -35,7 +35,7 @@ class Compressed(NamedTuple):
     remainders: Array
 
 
-class _Panel(NamedTuple):
+class Panel(NamedTuple):
     nodes: Array
     values: Array
     weights: Array
@@ -59,35 +59,10 @@ def can_compress(observation: Observation) -> bool:
 
 def compress(data: Data, errors: Array) -> Compressed:
     assert data.x is not None
-    order = np.argsort(data.x, kind="stable")
-    unit = float(np.median(errors))
-    x, y, weights = data.x[order], data.y[order] / unit, (unit / errors[order]) ** 2
-
-    def panel(start: int, stop: int) -> _Panel:
-        return _summarise(x[start:stop], y[start:stop], weights[start:stop])
-
-    by_rank = x[np.linspace(0, len(x), _FIRST_PANELS + 1).astype(int)[1:-1]]
-    cuts = np.unique([0, *np.searchsorted(x, by_rank), len(x)])
-    pending = [(a, b, panel(a, b)) for a, b in pairwise(cuts)][::-1]
-    panels: list[_Panel] = []
-    while pending:
-        start, stop, whole = pending.pop()
-        middle = int(np.searchsorted(x, x[start] + (x[stop - 1] - x[start]) / 2, "right"))
-        if whole.chi2 > 0 and middle < stop and len(panels) + len(pending) < _MOST_PANELS:
-            left, right = panel(start, middle), panel(middle, stop)
-            left_over = left.chi2 + right.chi2
-            freedom = whole.points - len(left.nodes) - len(right.nodes)
-            known = data.point_error is not None or freedom < 8
-            variance = 1.0 if known else max(left_over / freedom, 1e-12)
-            wide = x[stop - 1] - x[start] > 2 * (x[-1] - x[0]) / _FIRST_PANELS
-            wide |= 0 < 4 * x[start] < x[stop - 1] and stop - start > 16 * _NODES * len(cuts)
-            if wide or whole.chi2 - left_over > _WORTH_HALVING * variance:
-                pending += [(middle, stop, right), (start, middle, left)]
-                continue
-        panels.append(whole)
-
-    nodes, values, precisions = (np.concatenate([p[k] for p in panels]) for k in range(3))
-    shares = [p.weights / p.weights.sum() for p in panels]
+    order, unit = np.argsort(data.x, kind="stable"), float(np.median(errors))
+    cut = panels(data.x[order], data.y[order], errors[order], data.point_error is not None)
+    nodes, values, precisions = (np.concatenate([p[k] for p in cut]) for k in range(3))
+    shares = [p.weights / p.weights.sum() for p in cut]
     few = data.changed(
         x=nodes,
         y=unit * values,
@@ -95,25 +70,55 @@ def compress(data: Data, errors: Array) -> Compressed:
         systematics={k: np.full(len(nodes), s[0]) for k, s in data.systematics.items()},
         normalisations={k: np.full(len(nodes), s[0]) for k, s in data.normalisations.items()},
     )
-    counts = np.concatenate([p.points * share for p, share in zip(panels, shares, strict=True)])
-    chi2 = np.concatenate([p.chi2 * share for p, share in zip(panels, shares, strict=True)])
+    counts = np.concatenate([p.points * share for p, share in zip(cut, shares, strict=True)])
+    chi2 = np.concatenate([p.chi2 * share for p, share in zip(cut, shares, strict=True)])
     return Compressed(few, counts, chi2)
 
 
-def _summarise(x: Array, y: Array, weights: Array) -> _Panel:
+def panels(x: Array, y: Array, errors: Array, known_noise: bool) -> list[Panel]:
+    """Runs of the sorted points, each of which a cubic describes. y is in median errors."""
+    unit, first = float(np.median(errors)), min(_FIRST_PANELS, len(x) // 9)
+    y, weights = y / unit, (unit / errors) ** 2
+
+    def panel(start: int, stop: int) -> Panel:
+        return _summarise(x[start:stop], y[start:stop], weights[start:stop])
+
+    by_rank = x[np.linspace(0, len(x), first + 1).astype(int)[1:-1]]
+    cuts = np.unique([0, *np.searchsorted(x, by_rank), len(x)])
+    pending = [(a, b, panel(a, b)) for a, b in pairwise(cuts)][::-1]
+    done: list[Panel] = []
+    while pending:
+        start, stop, whole = pending.pop()
+        middle = int(np.searchsorted(x, x[start] + (x[stop - 1] - x[start]) / 2, "right"))
+        if whole.chi2 > 0 and middle < stop and len(done) + len(pending) < _MOST_PANELS:
+            left, right = panel(start, middle), panel(middle, stop)
+            left_over = left.chi2 + right.chi2
+            freedom = whole.points - len(left.nodes) - len(right.nodes)
+            known = known_noise or freedom < 8
+            variance = 1.0 if known else max(left_over / freedom, 1e-12)
+            wide = x[stop - 1] - x[start] > 2 * (x[-1] - x[0]) / first
+            wide |= 0 < 4 * x[start] < x[stop - 1] and stop - start > 16 * NODES * len(cuts)
+            if wide or whole.chi2 - left_over > _WORTH_HALVING * variance:
+                pending += [(middle, stop, right), (start, middle, left)]
+                continue
+        done.append(whole)
+    return done
+
+
+def _summarise(x: Array, y: Array, weights: Array) -> Panel:
     """The Gauss rule of the points, from the Lanczos recursion on their x."""
-    if len(x) <= _NODES or weights.max() > 1e8 * np.median(weights):
-        if len(x) <= _NODES:
-            return _Panel(x, y, weights, len(x), 0.0)
+    if len(x) <= NODES or weights.max() > 1e8 * np.median(weights):
+        if len(x) <= NODES:
+            return Panel(x, y, weights, len(x), 0.0)
         best = int(np.argmax(weights))
         rest = _summarise(*(np.delete(part, best) for part in (x, y, weights)))
         pairs = zip(rest[:3], (x, y, weights), strict=True)
         nodes, values, precisions = (np.append(few, part[best]) for few, part in pairs)
-        return _Panel(nodes, values, precisions, len(x), rest.chi2)
+        return Panel(nodes, values, precisions, len(x), rest.chi2)
     width, roots, total = (x[-1] - x[0]) or 1.0, np.sqrt(weights), weights.sum()
     t = (x - x[0]) / width
     basis = (roots / np.sqrt(total))[None]
-    while len(basis) < _NODES:
+    while len(basis) < NODES:
         following = t * basis[-1]
         for _ in range(2):
             following = following - (basis @ following) @ basis
@@ -125,6 +130,6 @@ def _summarise(x: Array, y: Array, weights: Array) -> _Panel:
     misfit = roots * y - coefficients @ basis
     signed_roots = vectors[0] * np.sqrt(total)
     nodes = np.clip(x[0] + width * places, x[0], x[-1])
-    return _Panel(
+    return Panel(
         nodes, coefficients @ vectors / signed_roots, signed_roots**2, len(x), misfit @ misfit
     )

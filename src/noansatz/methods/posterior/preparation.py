@@ -8,6 +8,7 @@ from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.data.measurements import Data
 from noansatz.methods.posterior.compression import can_compress, compress
+from noansatz.methods.posterior.interpolation import can_interpolate, interpolated
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Problem
 from noansatz.networks.posterior.arrays import NOISE_KNOTS
@@ -38,9 +39,12 @@ class UnknownNoise(NamedTuple):
 
 
 class Prepared(NamedTuple):
+    """With whether all data were given as points of curves, or as averages of them."""
+
     problem: Problem
     noises: list[UnknownNoise]
     noise_rows: Array
+    of_curves: bool
 
 
 def prepare(problem: Problem) -> Prepared:
@@ -61,6 +65,8 @@ def prepare(problem: Problem) -> Prepared:
         if can_compress(given):
             few, counts, remainders = compress(data, errors)
             observation = Observation(given.prediction, few)
+        elif can_interpolate(given):
+            observation = interpolated(given)
         if data.point_error is None:
             rows = row + np.arange(len(counts))
             places = NOISE_KNOTS * (len(noises) - 1) + noises[-1].places(observation.data)
@@ -68,9 +74,10 @@ def prepare(problem: Problem) -> Prepared:
             tables.append(np.column_stack([rows, places, counts, remainders, 0 * rows + least]))
         observations.append(observation)
         row += len(counts)
+    of_curves = all(given.prediction.is_curve for given in problem.observations)
     if observations != list(problem.observations):
         problem = Problem(tuple(observations), problem.constraints)
-    return Prepared(problem, noises, np.concatenate(tables))
+    return Prepared(problem, noises, np.concatenate(tables), of_curves)
 
 
 def _spread(y: Array) -> float:

@@ -18,6 +18,7 @@ from noansatz.networks.posterior.arrays import Model
 
 _MOST_STIFF_DATA = 8
 _STIFF_RATIO = 3e3
+_ROWS_AT_ONCE = 5000
 
 
 class Surrogate:
@@ -35,7 +36,7 @@ class Surrogate:
         self.rows: list[Expression] = [term.residuals for term in problem.terms]
         values, jacobian = stacked(self.rows, state)
         precise = _precise_rows(jacobian) if len(noise_rows) == 0 else np.zeros(0, int)
-        is_tall = jacobian.nnz > 8 * len(values) > 8 * len(state) + 8
+        is_tall = len(values) > (1 if jacobian.nnz > 8 * len(values) else 2) * len(state) + 1
         if problem.is_linear and is_tall and len(noise_rows) + len(precise) == 0:
             self.rows = [_reduced(values - jacobian @ state, jacobian)]
         data_rows = sum(part.size for part in self.rows)
@@ -108,5 +109,11 @@ def _precise_rows(jacobian: Matrix) -> Array:
 
 def _reduced(constant: Array, jacobian: Matrix) -> Expression:
     """As few residuals as there are unknowns, with the same sum of squares."""
-    triangle = np.asarray(np.linalg.qr(np.column_stack([jacobian.toarray(), constant]), mode="r"))
+    triangle = np.empty((0, jacobian.shape[1] + 1))
+    for start in range(0, len(constant), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        more = np.column_stack([jacobian[rows].toarray(), constant[rows]])
+        triangle = np.asarray(np.linalg.qr(np.vstack([triangle, more]), mode="r"))
+    # Rounding must not fill a band matrix.
+    triangle[abs(triangle) < 1e-14 * np.linalg.norm(triangle, axis=0)] = 0
     return Linear(triangle[:, :-1], Slot(0, (jacobian.shape[1],))) + triangle[:, -1]

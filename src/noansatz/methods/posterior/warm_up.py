@@ -39,8 +39,7 @@ class WarmUp:
         ]
         self.surrogate = Surrogate(problem, self.x_scales, self._noise_rows, self.state)
         self._signs = [0.0] * len(layout.functions)
-        curves = all(o.prediction.is_curve for o in problem.observations)
-        if self._direct or (curves and is_linear_in_functions(problem)):
+        if self._direct or (prepared.of_curves and is_linear_in_functions(problem)):
             self._signs = [sketch.shared_sign() for sketch in self._sketches(False)]
         self._standardise(rough=not self._direct)
         self.schedule = Schedule(_SAMPLES, 1, STEPS_IN_BLOCK)
