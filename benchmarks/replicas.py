@@ -2,12 +2,13 @@
 
 Both sides get the same networks, first weights and pseudo-data, on one core, warm. Each trains
 until the mean of its replicas' lowest validation χ² is within one of what a whole fit reaches.
-The peer gets the best of L-BFGS, Adam at three rates, and two array layouts; ours runs on its defaults.
+The peer gets the best of two L-BFGS, Adam at three rates, and two array layouts. Ours runs on
+its defaults.
 """
 
 import os
 import time
-from dataclasses import replace
+from contextlib import contextmanager
 from itertools import islice
 
 import numpy as np
@@ -20,9 +21,9 @@ from noansatz.methods.replicas.objective import compressed_rows
 from noansatz.methods.replicas.solving import settle
 from noansatz.methods.running import Runner
 from noansatz.model.problem import stacked
+from noansatz.networks.deep.training import train
 
 COUNT = 32
-RATES = (None, 0.01, 0.03, 0.003)  # None stands for L-BFGS.
 GRID = np.r_[np.geomspace(1e-4, 0.1, 25, endpoint=False), np.linspace(0.1, 0.95, 25)]
 
 
@@ -64,6 +65,31 @@ def our_run(plan, blocks):
         yield np.concatenate([b[0].validation.chi2(b[0].residuals(w)) for b, w in pairs])
 
 
+def first_blocks(plan, count):
+    keys = [(number, 0) for number in range(1, count + 1)]
+    return [prepare(plan, keys[start : start + 8]) for start in range(0, count, 8)]
+
+
+def target_of(plan, blocks):
+    """One above the mean validation χ² that our replicas end at."""
+    ends = [train(loss, weights, plan.optimiser, None).curves[:, 1] for loss, weights, _ in blocks]
+    return np.mean([np.nanmin(curves, axis=0) for curves in ends]) + 1
+
+
+def peer_start(plan, blocks):
+    """Our first weights as the peer's layers; and the training and the validation targets."""
+    (network,) = plan.design.networks
+    weights = np.hstack([weights for _, weights, _ in blocks]).T
+    ends = np.cumsum([rows * columns for rows, columns in network.shapes])
+    layers = zip(np.split(weights, ends[:-1], axis=1), network.shapes, strict=True)
+    layers = [part.reshape(-1, *shape) for part, shape in layers]
+    targets = [
+        np.hstack([getattr(loss, part).targets for loss, *_ in blocks]).T
+        for part in ("training", "validation")
+    ]
+    return [(layer[:, :, :-1], layer[:, :, -1]) for layer in layers], targets
+
+
 def peer_inputs(problem, plan, blocks):
     """The peer's arguments with all the data's rows; and, if we compress them, with ours."""
     from benchmarks.replicas_peer import Task
@@ -71,75 +97,58 @@ def peer_inputs(problem, plan, blocks):
     (network,), layout = plan.design.networks, problem.layout
     inputs = np.array([feature.series(layout.sites[0])[0] for feature in network.features])
     scales = np.array([[[s.offset], [s.size]] for s in plan.design.scalings]).swapaxes(0, 1)
-    weights = np.hstack([weights for _, weights, _ in blocks]).T
-    ends = np.cumsum([rows * columns for rows, columns in network.shapes])
-    layers = zip(np.split(weights, ends[:-1], axis=1), network.shapes, strict=True)
-    layers = [part.reshape(-1, *shape) for part, shape in layers]
-    layers = [(layer[:, :, :-1], layer[:, :, -1]) for layer in layers]
-    targets = [
-        np.hstack([getattr(loss, part).targets for loss, *_ in blocks]).T
-        for part in ("training", "validation")
-    ]
+    layers, targets = peer_start(plan, blocks)
     residuals = [term.residuals for term in problem.terms]
     offset, matrix = stacked(residuals, np.zeros(layout.size))
     if not plan.objective.leftover:
         is_direct = matrix.nnz == problem.points
         matrix = matrix.diagonal() if is_direct else matrix.toarray()
-        return [(Task(inputs, *scales, matrix, offset), layers, *targets)]
+        return [(Task(inputs, *scales, matrix, offset), layers, None, *targets)]
     rotation = np.linalg.qr(matrix.toarray())[0]
     small, offset, _ = compressed_rows(residuals, layout.size, plan.objective.common)
     whole = Task(inputs, *scales, rotation @ small.toarray(), rotation @ offset)
     return [
-        (whole, layers, *(part @ rotation.T for part in targets)),
-        (Task(inputs, *scales, small.toarray(), offset), layers, *targets),
+        (whole, layers, None, *(part @ rotation.T for part in targets)),
+        (Task(inputs, *scales, small.toarray(), offset), layers, None, *targets),
     ]
 
 
-def peer_seconds(arguments, target, limit, rates):
-    """The least time over its layouts and rates, and that rate."""
-    from benchmarks.replicas_peer import validation_chi2
+def peer_cell(arguments, target, ours):
+    """The peer's best speed over its layouts and optimisers, and how many times faster we are."""
+    from benchmarks.replicas_peer import OPTIMISERS, validation_chi2
 
     def stride_time(sites_last):
         run = validation_chi2(*arguments, 0.01, sites_last)
         next(run)
         start = time.process_time()
-        list(islice(run, 4))
+        list(islice(run, 2))
         return time.process_time() - start
 
-    layout, best = min((True, False), key=stride_time), (np.inf, rates[0])
-    for rate in rates:
-        list(islice(validation_chi2(*arguments, rate, layout), 2))
-        run = validation_chi2(*arguments, rate, layout)
-        seconds = seconds_to(target, run, min(limit, best[0]))
-        best = (seconds, rate) if seconds < best[0] else best
-    return best
+    layout, least, best = min((True, False), key=stride_time), max(6 * ours, 0.5), None
+    for optimiser in OPTIMISERS:
+        list(islice(validation_chi2(*arguments, optimiser, layout), 2))
+        seconds = seconds_to(target, validation_chi2(*arguments, optimiser, layout), least)
+        least, best = (seconds, optimiser) if seconds < least else (least, best)
+    speed, ratio = len(arguments[-1]) / least, least / ours
+    if best is None:
+        return f"< {speed:.3g} (> {ratio:.1f}×)"
+    return f"{speed:.3g} ({best if isinstance(best, str) else f'Adam {best}'}; {ratio:.1f}×)"
 
 
 def compare(make, points, hidden, functions):
     observation = make(points, functions, np.random.default_rng(points))
     options = na.Replicas(count=COUNT, hidden=hidden, shared=True)
-    na.fit(observation, method=replace(options, count=2, epochs=1))
-    start = time.process_time()
-    fit = na.fit(observation, method=options, workers=1)
-    whole = time.process_time() - start
-    reached = fit.solution.diagnostics.figures["validation_chi2_per_point"]
-
     problem, plan, *_ = settle(options, as_problem(observation, (), {}), 0, Runner(1))
-    keys = [(number, 0) for number in range(1, COUNT + 1)]
-    blocks = [prepare(plan, keys[start : start + 8]) for start in range(0, COUNT, 8)]
-    target = reached * points + 1
+    start = time.process_time()
+    na.fit(observation, method=options, workers=1)
+    whole = time.process_time() - start
+
+    blocks = first_blocks(plan, COUNT)
+    target, rest = target_of(plan, blocks), blocks[0][0].validation.rest[0]
     ours = seconds_to(target, our_run(plan, blocks), np.inf)
-    limit, rates, peers = max(5 * ours, 1), RATES, []
-    for arguments in peer_inputs(problem, plan, blocks)[::-1]:
-        rest = blocks[0][0].validation.rest[0]
-        seconds, rate = peer_seconds(arguments, target - rest, limit, rates)
-        rates, ratio = [rate] if seconds < np.inf else RATES, min(seconds, limit) / ours
-        bounds = ("< ", "> ") if seconds == np.inf else ("", "")
-        best = "" if seconds == np.inf else "L-BFGS, " if rate is None else f"Adam {rate}, "
-        speed = COUNT / min(seconds, limit)
-        peers.insert(0, f"{bounds[0]}{speed:.3g} ({best}{bounds[1]}{ratio:.1f}×)")
+    peers = [peer_cell(one, target - rest, ours) for one in peer_inputs(problem, plan, blocks)]
     shape = "-".join(map(str, plan.design.networks[0].widths))
-    cells = [shape, make.__name__, points, plan.options.optimiser, f"{reached:.3f}"]
+    cells = [shape, make.__name__, points, plan.options.optimiser, f"{target / points:.3f}"]
     cells += [f"{COUNT / ours:.3g}", *[*peers, ""][:2], f"{COUNT / whole:.3g}"]
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
@@ -155,18 +164,19 @@ CASES = [
 ]
 
 
-def main(cases=CASES):
-    if hasattr(os, "sched_setaffinity"):
-        cores = os.sched_getaffinity(0)
-        os.sched_setaffinity(0, {max(cores)})
-    print("| network | data | points | ours | validation χ²/N | replicas/s | JAX ", end="")
-    print("| JAX, with our compression | whole fit |")
+@contextmanager
+def one_core():
+    """JAX sizes its pool of threads by the cores that the process may use."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
     with one_blas_thread():
+        yield
+    os.sched_setaffinity(0, cores)
+
+
+def main(cases=CASES):
+    print("| network | data | points | optimiser | validation χ²/N | replicas/s | JAX ", end="")
+    print("| JAX, with our compression | whole fit |")
+    with one_core():
         for case in cases:
             compare(*case)
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, cores)
-
-
-if __name__ == "__main__":
-    main()

@@ -9,6 +9,14 @@ import numpy as np
 import optax
 
 STRIDE = 25
+LINE_SEARCHES = {
+    "L-BFGS, zoom": optax.scale_by_zoom_linesearch(20, initial_guess_strategy="one"),
+    "L-BFGS, backtracking": optax.scale_by_backtracking_linesearch(
+        20, decrease_factor=0.5, store_grad=True
+    ),
+}
+OPTIMISERS = (*LINE_SEARCHES, 0.01, 0.03, 0.003)
+"""A number is Adam's rate."""
 
 
 class Task(NamedTuple):
@@ -23,30 +31,35 @@ class Task(NamedTuple):
     matrix: np.ndarray
     offset: np.ndarray
 
+    def residuals(self, outputs, _):
+        state = (self.centres + self.sizes * outputs).ravel()
+        return (self.matrix * state if self.matrix.ndim == 1 else self.matrix @ state) + self.offset
 
-def _residuals(task, layers, sites_last):
+
+def outputs_of(task, layers, sites_last):
     values = task.inputs if sites_last else task.inputs.T
     for depth, (weights, bias) in enumerate(layers):
         values = jnp.tanh(values) if depth else values
         values = weights @ values + bias[:, None] if sites_last else values @ weights.T + bias
-    state = (task.centres + task.sizes * (values if sites_last else values.T)).ravel()
-    return (task.matrix * state if task.matrix.ndim == 1 else task.matrix @ state) + task.offset
+    return values if sites_last else values.T
 
 
-def _optimiser(rate):
-    return optax.lbfgs(memory_size=16) if rate is None else optax.adam(rate, b2=0.99)
+def _optimiser(search, rate):
+    if search is None:
+        return optax.adam(rate, b2=0.99)
+    return optax.lbfgs(memory_size=16, linesearch=LINE_SEARCHES[search])
 
 
-@partial(jax.jit, static_argnames="sites_last")
-def _stride(task, layers, memory, training, validation, rate, sites_last):
-    optimiser = _optimiser(rate)
+@partial(jax.jit, static_argnames=("search", "sites_last"))
+def _stride(task, layers, memory, own, training, validation, rate, search, sites_last):
+    optimiser = _optimiser(search, rate)
 
-    def chi2(layers, targets):
-        return jnp.sum((_residuals(task, layers, sites_last) - targets) ** 2)
+    def chi2(layers, own, targets):
+        return jnp.sum((task.residuals(outputs_of(task, layers, sites_last), own) - targets) ** 2)
 
-    def update(layers, memory, targets):
-        loss = partial(chi2, targets=targets)
-        if rate is None:
+    def update(layers, memory, own, targets):
+        loss = partial(chi2, own=own, targets=targets)
+        if search:
             value, grad = optax.value_and_grad_from_state(loss)(layers, state=memory)
             extra = {"value": value, "grad": grad, "value_fn": loss}
         else:
@@ -55,18 +68,17 @@ def _stride(task, layers, memory, training, validation, rate, sites_last):
         return optax.apply_updates(layers, updates), memory
 
     def epoch(carried, _):
-        return jax.vmap(update)(*carried, training), None
+        return jax.vmap(update)(*carried, own, training), None
 
-    (layers, memory), _ = jax.lax.scan(epoch, (layers, memory), length=STRIDE)
-    return layers, memory, jax.vmap(chi2)(layers, validation)
+    (layers, memory), _ = jax.lax.scan(epoch, (layers, memory), length=10 if search else STRIDE)
+    return layers, memory, jax.vmap(chi2)(layers, own, validation)
 
 
-def validation_chi2(task, layers, training, validation, rate, sites_last):
-    """Yields each replica's validation χ² after every stride of epochs: Adam, or L-BFGS if no rate."""
-    task, layers, training, validation = jax.tree.map(
-        lambda array: jnp.asarray(array, jnp.float32), (task, layers, training, validation)
-    )
-    memory = jax.vmap(_optimiser(rate).init)(layers)
+def validation_chi2(task, layers, own, training, validation, optimiser, sites_last):
+    """Yields each replica's validation χ² after every stride; `own` is what else differs in them."""
+    task, layers, *fixed = jax.tree.map(jnp.asarray, (task, layers, own, training, validation))
+    search, rate = (optimiser, 0.0) if optimiser in LINE_SEARCHES else (None, optimiser)
+    memory = jax.vmap(_optimiser(search, rate).init)(layers)
     while True:
-        layers, memory, chi2 = _stride(task, layers, memory, training, validation, rate, sites_last)
+        layers, memory, chi2 = _stride(task, layers, memory, *fixed, rate, search, sites_last)
         yield np.asarray(chi2, float)

@@ -7,7 +7,7 @@ import pytest
 
 import noansatz as na
 from noansatz.api.fitting import as_problem
-from noansatz.methods.replicas import solving
+from noansatz.methods.replicas import AtLeast, solving
 from noansatz.methods.replicas.blocks import prepare
 from noansatz.methods.running import Runner
 from noansatz.model.operations import OPERATIONS
@@ -144,6 +144,26 @@ def test_a_replica_is_the_same_in_any_run(optimiser):
     np.testing.assert_array_equal(whole, np.r_[samples(1, 10, 2), samples(11, 10, 1)])
 
 
+def test_the_default_optimiser_is_the_fast_one_unless_that_stalls():
+    x = np.linspace(0, 1, 60)
+    waves = na.Data(x, np.sin(25 * x) + 0.05 * np.resize(NOISE, 60), error=0.05)
+    smooth, hard = (na.fit(data, method=na.Replicas(count=8)) for data in (DATA, waves))
+    assert (record(smooth).optimiser, record(hard).optimiser) == ("lbfgs", "levenberg-marquardt")
+    assert smooth.chi2 < 1.5 * 30 and hard.chi2 < 1.5 * 60
+
+
+@pytest.mark.parametrize("hidden", [(6,), (20, 15)])
+@pytest.mark.parametrize("size", [None, 0.5])
+def test_every_replica_meets_bounds_and_equalities(hidden, size):
+    f, data = na.Function(), na.Data(X, DATA.y - 0.05, error=0.03)
+    method = na.Replicas(count=16, hidden=hidden, size=size)
+    assert na.fit(data, method=method).samples(X).min() < -0.02
+    constraints = [AtLeast(f(X), 0), na.Exactly(f(0.2), 1.3)]
+    fit = na.fit(na.Observation(f, data), constraints=constraints, method=method)
+    assert 0 <= fit.samples(X).min() < 0.01 and fit.chi2 < 2 * 30
+    np.testing.assert_allclose(fit.samples(0.2), 1.3, atol=1e-8)
+
+
 def test_poor_replicas_are_replaced_and_reported(monkeypatch):
     method = na.Replicas(count=16, hidden=(4,))
     before = record(na.fit(DATA, method=method)).chi2
@@ -203,6 +223,7 @@ def test_options_and_the_gaussian_method_need_no_numba():
     [
         ({"optimiser": "adma"}, "Did you mean 'adam'"),
         ({"hidden": (5, 0)}, "width"),
+        ({"size": 0}, "size must be a number above zero"),
         ({"validation": 1}, "fraction below 1"),
         ({"alpha": (1, 0)}, "is a range"),
         ({"alpha": {"g": (0, 1)}}, "unknown function 'g'"),

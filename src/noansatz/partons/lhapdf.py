@@ -129,8 +129,9 @@ def write_set(folder: FilePath, blocks: Sequence[Block], info: Mapping[str, Any]
         "QMin": float(first.scales[0]),
         "QMax": float(blocks[-1].scales[-1]),
     }
-    text = yaml.safe_dump(described | dict(info), sort_keys=False, default_flow_style=None)
-    write_text(folder / f"{name}.info", text)
+    # LHAPDF reads this file line by line.
+    style: dict[str, Any] = {"sort_keys": False, "default_flow_style": None, "width": np.inf}
+    write_text(folder / f"{name}.info", yaml.safe_dump(described | dict(info), **style))
     for member in range(count + 1):
         lines = [f"PdfType: {'replica' if member else 'central'}", "Format: lhagrid1", "---"]
         for x, scales, ids, values in blocks:

@@ -69,4 +69,7 @@ class Theory:
             "AlphaS_MZ": float(self.alpha_s),
             "AlphaS_OrderQCD": self.order,
             "AlphaS_Type": "ode",
+            # LHAPDF 6.5 asks for the reference point under both of its names.
+            "AlphaS_MassReference": float(self.z_mass),
+            "AlphaS_Reference": float(self.alpha_s),
         }

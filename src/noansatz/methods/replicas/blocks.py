@@ -79,7 +79,8 @@ def prepare(plan: Plan, keys: Sequence[Key]) -> tuple[Loss, Array, dict[int, Arr
         Part(*(np.stack(lanes, axis=-1) for lanes in zip(*part, strict=True)))
         for part in zip(*parts, strict=True)
     )
-    loss = Loss(with_lanes(objective.program), training, validation, objective.sets, streams)
+    program, bounds = with_lanes(objective.program), objective.exact.bounds
+    loss = Loss(program, training, validation, objective.sets, streams, bounds)
     exponents = {k: loss.draw("uniform", *ends.T).T for k, ends in plan.ranges.items()}
     for number, registers in objective.gains.items():
         scaling, drawn = plan.design.scalings[number], exponents.get(number)
@@ -97,7 +98,7 @@ def _train_block(task: tuple[Plan, Sequence[Key]]) -> list[Replica]:
     with np.errstate(all="ignore"):  # A replica that overflows is found by its χ², and replaced.
         weights, curves, best, unfinished = train(loss, weights, plan.optimiser, plan.options.rate)
         exact = objective.exact
-        for _ in range(2 if len(exact.equalities) else 0):  # The second time with fresh slopes.
+        if len(exact.equalities):
             weights = onto_targets(loss, weights, exact.equalities)
         residuals = loss.residuals(weights)
         chi2 = np.sum(residuals[objective.sets >= 0] ** 2, axis=0) + objective.leftover

@@ -17,7 +17,6 @@ from noansatz.model.problem import Problem
 _PROBES = 8
 _FAR_MORE_PRECISE = 300.0
 _MOST_PRECISE_POINTS = 5
-_MARGIN = 1.0
 
 
 class ExactRows(NamedTuple):
@@ -71,5 +70,5 @@ def exact_rows(problem: Problem, state: Array, response: Array, bounds: int) -> 
     tolerance[len(precise) : end] += (
         10 * rounding_errors(problem, state) if problem.conditions else 0
     )
-    tolerance[end:] = _MARGIN * response[rows[end:]] / stiffness
+    tolerance[end:] = weights[end:] ** -0.5
     return ExactRows(rows, weights, tolerance, bounds)

@@ -41,7 +41,8 @@ class Replicas:
         alpha, beta: The (low, high) ranges of the exponents of a prefactor x^α (1−x)^β, for all
             functions or by name.
         iterations: At most this many trial runs move those ranges to the effective exponents.
-        optimiser: By default Levenberg–Marquardt for up to 200 weights, and L-BFGS for more.
+        optimiser: By default L-BFGS; or, for up to 200 weights, Levenberg–Marquardt if that does
+            better in a trial run.
         rate: The optimiser's step, where its default does not serve.
         epochs, patience: The most epochs, and the most without progress; by default the
             optimiser's own.

@@ -15,6 +15,7 @@ from noansatz.methods.constraints import UNMET
 from noansatz.methods.gaussian.regression import with_fitted_errors
 from noansatz.methods.replicas.account import account
 from noansatz.methods.replicas.blocks import Plan, Replica, train_all
+from noansatz.methods.replicas.choosing import first_choice, trial_run
 from noansatz.methods.replicas.design import design
 from noansatz.methods.replicas.exponents import (
     effective_exponents,
@@ -29,7 +30,6 @@ from noansatz.methods.replicas.splitting import choose_split
 from noansatz.methods.running import Runner
 from noansatz.model.problem import Problem
 from noansatz.model.support import supports
-from noansatz.networks.deep import marquardt
 from noansatz.networks.padding import WIDTH
 from noansatz.results.distribution import Distribution
 from noansatz.results.measures import Samples
@@ -74,11 +74,10 @@ def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Se
     problem, reference, deviations = rough_fit(problem, seen, options.size)
     shape = design(options, problem, seen, (reference, deviations), list(ranges))
     options = options if problem.functions else replace(options, validation=0.0)
-    if options.optimiser == "auto":
-        is_small = shape.weight_count <= marquardt.MOST_WEIGHTS
-        options = replace(options, optimiser="levenberg-marquardt" if is_small else "lbfgs")
     data = [observation.data for observation in problem.observations]
     errors_known = all(one.point_error is not None for one in data)
+    if options.optimiser == "auto":
+        options = replace(options, optimiser=first_choice(options, shape, errors_known))
     errors_move = not errors_known or any(
         one.x_error is not None or one.normalisations for one in data
     )
@@ -88,10 +87,9 @@ def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Se
     rounds, steady = max(2 * errors_move, options.iterations * bool(ranges)), True
     for done in range(rounds + 1):
         target = objective(problem, shape, reference, compress)
-        plan = Plan(
-            options, shape, target, ranges, choose_split(options, target, errors_known), seed
-        )
-        trial = [one for one in train_all(plan, keys, runner, "trial run") if np.isfinite(one.chi2)]
+        how = choose_split(options, target, errors_known)
+        plan, trial = trial_run(Plan(options, shape, target, ranges, how, seed), keys, runner)
+        options, trial = plan.options, [one for one in trial if np.isfinite(one.chi2)]
         if len(trial) < 2:
             raise _failure(problem)
         found = _distribution(problem, plan, trial)

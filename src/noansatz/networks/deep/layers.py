@@ -2,13 +2,19 @@
 
 import math
 
-import numpy as np
-
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, piece
 from noansatz.networks.deep.eights import eight_of, load_eight, plus_dot, plus_product, store_eight
 from noansatz.networks.deep.program import ARCTAN, RELU, SIGMOID, SITES_AT_ONCE, TANH
-from noansatz.networks.lanes import Lanes, load, spread, store, where
+from noansatz.networks.lanes import (
+    Lanes,
+    _nearest_integer,
+    _power_of_two,
+    load,
+    spread,
+    store,
+    where,
+)
 from noansatz.networks.padding import WIDTH
 
 
@@ -30,12 +36,26 @@ def forward(layer: Array, weights: Array, values: Array, partials: Array) -> Non
 
 
 @inlined
+def _sigmoid(u: Lanes) -> Lanes:
+    """With exp u = 2ᵏ (even + odd) / (even − odd), the Padé form of order five: one division."""
+    u = where(u < -60.0, -60.0, u)
+    u = where(u > 60.0, 60.0, u)
+    twos = _nearest_integer(u * (1 / math.log(2)))
+    r = u - twos * math.log(2)
+    square = r * r
+    even = 1.0 + square * (1 / 9 + square * (1 / 1008))
+    odd = r * (1 / 2 + square * (1 / 72 + square * (1 / 30240)))
+    upper = _power_of_two(twos) * (even + odd)
+    return upper / (upper + (even - odd))
+
+
+@inlined
 def _activate(kind: int, start: int, stop: int, values: Array, partials: Array) -> None:
     if kind in (TANH, SIGMOID):
         # tanh u = 2 σ(2u) − 1
         stretch = 2.0 if kind == TANH else 1.0
         for i in range(start, stop):
-            store(values, i, stretch / (1.0 + np.exp(-stretch * load(values, i))) - (stretch - 1))
+            store(values, i, stretch * _sigmoid(stretch * load(values, i)) - (stretch - 1))
     elif kind == RELU:
         for i in range(start, stop):
             store(values, i, where(load(values, i) < 0.0, 0.0, load(values, i)))

@@ -35,6 +35,7 @@ class Loss:
     Attributes:
         sets: (rows,) the data set of each row; −1 for priors and constraints.
         streams: Each lane's own random numbers.
+        bounds: The number of last rows that are inequalities. Each holds while its χ² is below one.
     """
 
     program: Program
@@ -42,6 +43,12 @@ class Loss:
     validation: Part
     sets: Array
     streams: list[np.random.Generator]
+    bounds: int = 0
+
+    def breach(self, residuals: Array) -> Array:
+        """(lanes,) how far the inequalities are from holding."""
+        last = slice(len(residuals) - self.bounds, None)
+        return np.maximum(self.training.weights[last] * residuals[last] ** 2 - 1, 0).sum(axis=0)
 
     def residuals(self, weights: Array) -> Array:
         """(..., rows, lanes) for (..., weights, lanes)."""

@@ -73,12 +73,25 @@ def _squares(vectors: Array) -> Array:
 
 
 def onto_targets(loss: Loss, weights: Array, rows: Array) -> Array:
-    """Weights that put these rows on their targets exactly, and move the others least.
+    """Weights that put these rows on their targets exactly.
 
-    For a large network, that would cost more than its training: there the weights move least.
+    They move least; or, if that is better and the network small, so that the other rows do.
     """
+
+    def nearest(start: Array) -> Array:
+        for _ in range(2):  # The second time with fresh slopes.
+            start = _newton(loss.only(rows), start, np.arange(len(rows)))
+        return start
+
+    plain = nearest(weights)
     if len(weights) > MOST_WEIGHTS:
-        loss, rows = loss.only(rows), np.arange(len(rows))
+        return plain
+    careful = nearest(_newton(loss, weights, rows))
+    chi2 = loss.training.chi2(loss.residuals(np.array([careful, plain])))
+    return np.where(chi2[0] < chi2[1], careful, plain)
+
+
+def _newton(loss: Loss, weights: Array, rows: Array) -> Array:
     near = _Linearised(loss, weights)
     units = np.zeros((WIDTH, len(loss.sets), len(rows)))
     units[:, rows, range(len(rows))] = 1

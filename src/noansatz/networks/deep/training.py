@@ -11,6 +11,7 @@ from noansatz.networks.deep.loss import Loss
 from noansatz.networks.padding import WIDTH
 
 _PROGRESS = 0.05
+_BREACH = 1e6
 
 
 class Optimiser(NamedTuple):
@@ -37,7 +38,7 @@ OPTIMISERS = {
 
 
 class Trained(NamedTuple):
-    """Each lane at its lowest validation χ².
+    """Each lane at its lowest validation χ² that keeps the inequalities.
 
     Attributes:
         curves: (checks, 2, lanes) training and validation χ²; NaN once a lane has stopped.
@@ -62,12 +63,9 @@ def train(loss: Loss, weights: Array, optimiser: Optimiser, rate: float | None) 
         residuals = loss.residuals(current)
         chi2 = loss.training.chi2(residuals), loss.validation.chi2(residuals)
         curves.append(np.where(running, chi2, np.nan))
-        if (better := running & (chi2[1] < lowest)).any():
-            kept[:, better], lowest[better], best[better] = (
-                current[:, better],
-                chi2[1][better],
-                check,
-            )
+        score = chi2[1] + _BREACH * loss.breach(residuals) if loss.bounds else chi2[1]
+        if (better := running & (score < lowest)).any():
+            kept[:, better], lowest[better], best[better] = current[:, better], score[better], check
             # Small gains are kept, but only a real one renews the patience.
             progress = better & (lowest < milestone - np.minimum(_PROGRESS, 1e-2 * lowest))
             milestone[progress], last_progress[progress] = lowest[progress], check
