@@ -52,7 +52,7 @@ def peer_inputs(problem, plan, blocks):
 
     layout, objective = problem.layout, plan.objective
     size = layout.size - len(problem.nuisances)
-    sites, place = np.unique(np.concatenate(layout.sites), return_inverse=True)
+    sites, place = np.unique(np.concatenate(layout.sites)[:, 0], return_inverse=True)
     place += len(sites) * np.repeat(range(len(layout.sites)), list(map(len, layout.sites)))
     shape = size, len(layout.sites) * len(sites)
     spread = sparse.csr_array((np.ones(size), (np.arange(size), place)), shape=shape)
