@@ -77,6 +77,8 @@ def test_many_points_are_interpolated_well_within_the_band(fit):
         (lambda fit: fit.interval(1, 95), "between 0 and 1"),
         (lambda fit: fit([1, np.nan]), "must be finite"),
         (lambda fit: fit.derivative(-1), "whole number"),
+        (lambda fit: fit.derivative(40), "at most 6"),
+        (lambda fit: fit.covariance(np.ones(200_000)), "at most 20,000 points"),
         (lambda fit: fit.integral(0, np.inf), "must be finite"),
         (lambda fit: fit["g"], "unknown function"),
     ],

@@ -75,4 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has left. Python would complain again at its last flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except (OSError, MemoryError) as problem:
+        print(f"noansatz: {getattr(problem, 'strerror', None) or 'out of memory'}", file=sys.stderr)
+        return 1
     return status or 0

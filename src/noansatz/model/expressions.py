@@ -25,6 +25,10 @@ def _operator(name: str, reflected: bool = False) -> Callable[..., "Expression"]
     return lambda a, b: apply(name, b, a) if reflected else apply(name, a, b)
 
 
+MOST_DERIVATIVES = 6
+"""Each further order would take four times as long."""
+
+
 class Expression:
     """Something made of functions, parameters, x and numbers.
 
@@ -101,7 +105,11 @@ class Expression:
         if self.shape:
             raise InputError("take the derivative of a curve before its values: f.derivative()(x)")
         curve = self
-        for _ in range(whole_number(order, "the order of a derivative", 0)):
+        if whole_number(order, "the order of a derivative", 0) > MOST_DERIVATIVES:
+            raise InputError(
+                f"the order of a derivative is at most {MOST_DERIVATIVES}, not {order}"
+            )
+        for _ in range(order):
             curve = _differentiated(curve)
         return curve
 

@@ -21,6 +21,7 @@ from noansatz.results.tabulation import MANY_POINTS, interpolated
 _POINTS_AT_ONCE = 128
 _INTEGRAL_TOLERANCE = 1e-5
 _MOST_PANELS = 256
+_MOST_IN_COVARIANCE = 20_000
 
 
 class Curve:
@@ -58,6 +59,11 @@ class Curve:
 
     def covariance(self, x: ArrayLike) -> Any:
         """(n, n) between the points."""
+        if (count := len(self.points(x)[0])) > _MOST_IN_COVARIANCE:
+            raise InputError(
+                f"a covariance takes at most {_MOST_IN_COVARIANCE:,} points, not {count:,}; "
+                "for their errors alone, use std"
+            )
         return self.at(x).covariance
 
     def samples(self, x: ArrayLike) -> Array:

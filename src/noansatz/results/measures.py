@@ -39,7 +39,8 @@ class Samples:
     """The members are equally weighted samples."""
 
     def mean(self, members: Array) -> Array:
-        return members.mean(axis=0)
+        # A plain sum would lose the digits of a value that is far larger than its error.
+        return members[0] + (members - members[0]).mean(axis=0)
 
     def deviations(self, members: Array) -> Array:
         return (members - self.mean(members)) / np.sqrt(max(len(members) - 1, 1))

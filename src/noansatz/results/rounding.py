@@ -7,7 +7,7 @@ def with_error(value: float, error: float) -> str:
     """`value ± error`, rounded by the rule of the Particle Data Group."""
     if not (math.isfinite(value) and math.isfinite(error)):
         return f"{value:g} ± {error:g}"
-    if error <= 1e-13 * abs(value):
+    if error <= 2e-15 * abs(value):
         return f"{value:.12g} ± 0"
     power = math.floor(math.log10(error))
     leading = round(error / 10.0 ** (power - 2))

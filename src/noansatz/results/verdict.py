@@ -7,10 +7,12 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.model.evaluation import at_state
+from noansatz.model.expressions import Constant
 from noansatz.model.observations import counts_per_y, point_errors
 from noansatz.model.operations import deviance
 from noansatz.model.problem import Problem
 from noansatz.model.support import supports
+from noansatz.model.unknowns import Function
 from noansatz.results.anomalies import Outlier, excess_scatter, offset_significance, outliers
 from noansatz.results.estimate import Estimate
 from noansatz.results.solution import Solution
@@ -128,6 +130,7 @@ def judge(solution: Solution) -> Verdict:
     notes += [_noise_note(one) for one in sets if one.noise_inferred]
     warnings = [
         *diagnostics.warnings,
+        *_sign_warnings(problem),
         *(_chi2_warnings(chi2, freedom, probability) or _scatter_warnings(problem, sets)),
         *_tension_warnings(sets),
         *(_outlier_warning(one) for one in sets if one.outliers),
@@ -230,6 +233,19 @@ def _chi2_warnings(chi2: float, freedom: float, probability: float | None) -> li
             "absolute errors, or are the errors correlated?"
         ]
     return []
+
+
+def _sign_warnings(problem: Problem) -> list[str]:
+    return [
+        f"The function is positive, but {below} of the points of {name} lie far below zero."
+        for name, o in zip(problem.names, problem.observations, strict=True)
+        if isinstance(o.prediction, Function)
+        and o.prediction.positive
+        and isinstance(o.prediction.factor, Constant)
+        and o.prediction.factor.value > 0
+        and o.data.point_error is not None
+        and (below := np.count_nonzero(o.data.y < -5 * o.data.error))
+    ]
 
 
 def _scatter_warnings(problem: Problem, sets: tuple[SetVerdict, ...]) -> list[str]:

@@ -72,6 +72,18 @@ def test_variances_given_as_errors_are_called_implausible():
     assert any("implausibly high" in w and "variances" in w for w in fit.verdict.warnings)
 
 
+def test_a_large_offset_does_not_matter(plain):
+    fit = na.fit(na.Data(X, noisy() + 1e12, error=0.1))
+    assert_same_band(fit(X) - 1e12, fit.std(X), plain)
+    assert fit.verdict.warnings == ()
+    assert not str(fit.at(1.0)).endswith("± 0")
+
+
+def test_negative_data_for_a_positive_function_are_named():
+    fit = na.fit(na.Data(X, noisy() - 2, error=0.1), positive=True)
+    assert any("far below zero" in warning for warning in fit.verdict.warnings)
+
+
 def test_a_tiny_error_pins_the_curve():
     error, y = np.where(np.arange(30) == 10, 1e-10, 0.1), noisy()
     fit = na.fit(na.Data(X, y, error=error))
@@ -208,6 +220,9 @@ def test_many_points_resolve_a_narrow_peak(error):
         (na.Data(X, noisy(), 0.1), {"positive": True, "fix": {0: 0}}, "cannot be fixed at zero"),
         (na.Data(X, noisy(), 0.1), {"factor": 1 / na.x}, "row 1: the prediction is not finite"),
         (na.Data(X, noisy(), 0.1), {"factor": na.x, "fix": {0: 1}}, "cannot all hold"),
+        (na.Data(X, X, 1e-12), {}, "cannot resolve less than 1e-09"),
+        (na.Data(X, np.exp(40 * X), 0.1 * np.exp(40 * X)), {}, "over 60 decades"),
+        (na.Data(X, 1e-300 * noisy(), 1e-301), {}, "change the units"),
         (na.Data(X, noisy(), 0.1), {"fixed": {0: 1}}, "Did you mean 'fix'"),
     ],
 )

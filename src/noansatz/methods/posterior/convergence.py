@@ -23,7 +23,8 @@ class Convergence(NamedTuple):
 def convergence(values: Array) -> Convergence:
     """From (chains, samples, quantities) values; quantities that are held fixed do not count."""
     low, middle, high = np.quantile(values, [0.16, 0.5, 0.84], axis=(0, 1))
-    free = high - low > 1e-9 * abs(middle) + 1e-200
+    size = np.minimum(abs(middle), np.ptp(middle) or np.inf)
+    free = high - low > 1e-9 * size + 2e-15 * abs(middle) + 1e-200
     if not free.any():
         return Convergence(np.inf, 0.0, 0.0)
     # Clipping keeps one far sample from deciding the answer.

@@ -16,6 +16,8 @@ from noansatz.networks.posterior.arrays import NOISE_KNOTS
 # Below this part of the spread of y, noise is lost in the rounding of the normal equations.
 _LEAST_NOISE = 1e-5
 _FEWEST_POINTS_FOR_NOISE = 4
+_LEAST_ERROR = 1e-9
+_MOST_DECADES = 60
 
 
 class UnknownNoise(NamedTuple):
@@ -57,6 +59,7 @@ def prepare(problem: Problem) -> Prepared:
     observations, noises, tables, row = [], [], [np.zeros((0, 5))], 0
     for index, given in enumerate(problem.observations):
         data, observation = given.data, given
+        _require_within_precision(data, problem.names[index])
         errors, counts, remainders = data.point_error, np.ones(len(data)), np.zeros(len(data))
         if errors is None:
             noises.append(_unknown_noise(index, data, problem.names[index]))
@@ -78,6 +81,25 @@ def prepare(problem: Problem) -> Prepared:
     if observations != list(problem.observations):
         problem = Problem(tuple(observations), problem.constraints)
     return Prepared(problem, noises, np.concatenate(tables), of_curves)
+
+
+def _require_within_precision(data: Data, name: str) -> None:
+    if data.point_error is None or data.counts is not None:
+        return
+    usual, spread = np.median(data.point_error), np.median(abs(data.y - np.median(data.y)))
+    if usual < _LEAST_ERROR * spread and len(data) > 8:
+        raise InputError(
+            f"{name}: the errors are {usual / spread:.0e} of the spread of y, and a fit cannot "
+            f"resolve less than {_LEAST_ERROR:g}. Give larger errors, or interpolate with a spline"
+        )
+    if not 1e-150 < usual < 1e150:
+        raise InputError(
+            f"{name}: the squares of errors of {usual:.0e} do not fit in a float; change the units"
+        )
+    if data.point_error.min() < 10.0**-_MOST_DECADES * abs(data.y).max():
+        raise InputError(
+            f"{name}: y and its errors span over {_MOST_DECADES} decades; fit the logarithm of y"
+        )
 
 
 def _spread(y: Array) -> float:
