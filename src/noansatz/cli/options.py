@@ -82,12 +82,14 @@ def add_fit_arguments(parser: argparse.ArgumentParser) -> None:
     add_running_arguments(parser)
 
 
-def add_running_arguments(parser: argparse.ArgumentParser) -> None:
+def add_running_arguments(parser: argparse.ArgumentParser, checkpoint: bool = True) -> None:
     """Add the options that say where work runs. They never change a result."""
     add = parser.add_argument_group("running").add_argument
     add("--workers", type=int, metavar="N", help="threads; by default one for each core")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster of this scheduler")
-    add("--checkpoint", metavar="DIR", help="keep finished work there, and resume from it")
+    if checkpoint:
+        add("--checkpoint", metavar="DIR", help="keep finished work there, and resume from it")
+    parser.set_defaults(checkpoint=None)
 
 
 @contextmanager
@@ -141,10 +143,15 @@ def fixed_values(pairs: list[tuple[tuple[float, ...], float]]) -> dict[Any, floa
 
 
 def _method(arguments: argparse.Namespace) -> Any:
+    return method_with(arguments.method, parsed_settings(arguments.method_options))
+
+
+def parsed_settings(texts: list[str]) -> dict[str, Any]:
+    """The options of `--set`."""
     import tomllib
 
     options = {}
-    for text in arguments.method_options:
+    for text in texts:
         key, equals, value = text.partition("=")
         if not equals:
             raise InputError(f"write --set OPTION=VALUE, such as samples=4000, not {text!r}")
@@ -152,7 +159,7 @@ def _method(arguments: argparse.Namespace) -> Any:
             options[key.replace("-", "_")] = tomllib.loads(f"value = {value}")["value"]
         except tomllib.TOMLDecodeError:
             options[key.replace("-", "_")] = {"True": True, "False": False}.get(value, value)
-    return method_with(arguments.method, options)
+    return options
 
 
 def method_with(given: Any, options: dict[str, Any]) -> Any:

@@ -147,8 +147,10 @@ def table_text(table: Table) -> str:
 
 def verdict_text(verdict: Verdict) -> str:
     """What `print(fit)` shows."""
-    summary = summarise(verdict)
+    return summary_text(summarise(verdict))
 
+
+def summary_text(summary: Summary) -> str:
     def paragraph(lines: Any, mark: str = "") -> str:
         return "\n".join(
             textwrap.fill(
