@@ -1,0 +1,1 @@
+"""Dense networks for many events, whose arithmetic is matrix products."""
