@@ -24,6 +24,7 @@ _COMMANDS = {
     "run": "run",
     "closure": "closure",
     "nucleon": "nucleon",
+    "events": "events",
     "partons": "partons",
 }
 

@@ -1,0 +1,1 @@
+"""How good scores are, with errors that respect weights and shared events."""

@@ -1,0 +1,1 @@
+"""The methods of learning: a class for each, which holds its options."""

@@ -1,0 +1,1 @@
+"""What a comparison found, as text, data, figures and a page."""

@@ -1,0 +1,264 @@
+import gzip
+import json
+import re
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import awkward
+import h5py
+import numpy as np
+import pandas as pd
+import pytest
+import uproot
+
+import noansatz as na
+from noansatz import events as ev
+from noansatz.cli.main import main
+from noansatz.events.reading import sources, text
+from noansatz.events.reading.formulas import Formula
+
+
+@pytest.fixture
+def frame(toy):
+    events = toy(900)
+    columns = dict(zip("abc", events.x.round(4).T, strict=True))
+    kinds = np.where(events.y, "s", "b")
+    return pd.DataFrame(
+        {"n": np.arange(900), **columns, "w": 1 + np.arange(900) % 2 / 2, "y": kinds}
+    )
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK", 250)
+    monkeypatch.setattr(text, "_CHUNK_CHARACTERS", 8000)
+    monkeypatch.setattr(text, "_WHOLE_BYTES", 8000)
+
+
+def _columns(frame):
+    return {k: np.array(v.tolist(), "S" if k == "y" else None) for k, v in frame.items()}
+
+
+def _hdf5(frame, path, as_records):
+    with h5py.File(path, "w") as file:
+        if as_records:
+            file["table"] = np.rec.fromarrays(list(_columns(frame).values()), names=list(frame))
+        for name, values in ({} if as_records else _columns(frame)).items():
+            file[f"events/{name}"] = values
+
+
+def _root(frame, path, as_tree):
+    columns = {name: awkward.Array(values.tolist()) for name, values in frame.items()}
+    with uproot.recreate(path) as file:
+        if as_tree:
+            file.mktree("t", {k: str(v.type.content) for k, v in columns.items()}).extend(columns)
+        else:
+            file.mkrntuple("t", columns)
+
+
+WRITERS = {
+    "plain.csv": lambda f, p: f.to_csv(p, index=False),
+    "indexed.csv": lambda f, p: f.to_csv(p),
+    "german.csv": lambda f, p: f.to_csv(
+        p, index=False, sep=";", decimal=",", lineterminator="\r\n"
+    ),
+    "titled.csv": lambda f, p: p.write_text(
+        f"\ufeffRun 7\n\n{f.to_csv(index=False)}# end\n,,,,,\n"
+    ),
+    "aligned.txt": lambda f, p: p.write_text(f.to_string(index=False)),
+    "a.csv.gz": lambda f, p: p.write_bytes(gzip.compress(f.to_csv(index=False).encode())),
+    "a.parquet": lambda f, p: f.to_parquet(p),
+    "group.h5": lambda f, p: _hdf5(f, p, False),
+    "records.h5": lambda f, p: _hdf5(f, p, True),
+    "tree.root": lambda f, p: _root(f, p, True),
+    "ntuple.root": lambda f, p: _root(f, p, False),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_format_gives_the_same_events(name, frame, tmp_path, small_chunks):
+    frame.loc[5, "b"], frame.loc[700, "b"] = np.nan, -999
+    WRITERS[name](frame, tmp_path / name)
+    events = ev.read_events(tmp_path / name, label="y", weight="w", event="n", select="a > -1")
+    chosen = frame[frame.a > -1].replace(-999, np.nan)
+    assert events.inputs == ("a", "b", "c")
+    assert np.array_equal(events.x, chosen[["a", "b", "c"]], equal_nan=True)
+    assert np.array_equal(events.y, chosen.y == "s")
+    assert np.array_equal(events.weights, chosen.w) and np.array_equal(events.numbers, chosen.n)
+
+
+@pytest.mark.parametrize(
+    ("formula", "expected"),
+    [
+        ("a > 1 && !(n == 2) || s == 'u&&v'", [0, 1, 0]),
+        ("(a > 0) & (n < 2)", [1, 0, 0]),
+        ("0 < a <= 1", [1, 0, 0]),
+        ("a != 1", [0, 1, 0]),
+        ("missing(a)", [0, 0, 1]),
+        ("n - 2", [-1, 0, 1]),
+        ("`p t`^2 + p t", [2, 6, 12]),
+        ("len(j) + sum(j)", [5, 0, 6]),
+        ("max(j)", [2, np.nan, 5]),
+        ("sum(j > 1.5)", [1, 0, 1]),
+        ("hypot(j[0], 0)", [1, np.nan, 5]),
+    ],
+)
+def test_formulas(formula, expected):
+    columns = {"a": np.array([1, 2, -999.0]), "n": np.uint32([1, 2, 3]), "p t": np.arange(1, 4)}
+    columns |= {"s": np.array(["x", "u&&v", ""]), "j": awkward.Array([[1, 2], [], [5]])}
+    found = Formula(formula, list(columns), -999)(columns, 3)
+    assert np.array_equal(found, expected, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"label": "why"}, "unknown column 'why'"),
+        ({"label": "w"}, "Say which is signal"),
+        ({"label": "a > 99"}, "for every event"),
+        ({"target": "y"}, "holds words"),
+        ({"select": "a > 99"}, "none of 900"),
+        ({"select": "a > 1 & b > 2"}, "write 'and'"),
+        ({"select": "y == 1"}, "words with numbers"),
+        ({"select": "open('x')"}, "unknown function"),
+        ({"select": "a.real"}, "cannot be part"),
+        ({"inputs": ["a[0]"]}, "one list for each event"),
+        ({"weight": "log(a)"}, r"event \d+: log\(a\) is missing"),
+        ({"event": "a"}, "whole numbers"),
+        ({"exclude": ["z*"]}, "unknown column to exclude"),
+    ],
+)
+def test_bad_choices(options, message, frame, tmp_path):
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(na.InputError, match=message):
+        ev.read_events(tmp_path / "a.csv", **options)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [("1,2,oops,4,1,s", "b is 'oops'"), ("1,2", "2 cells")]
+)
+def test_a_bad_line_is_named(row, message, frame, tmp_path, small_chunks):
+    (tmp_path / "a.csv").write_text(frame.to_csv(index=False) + row)
+    with pytest.raises(na.InputError, match=f"line 902: .*{message}"):
+        ev.read_events(tmp_path / "a.csv", label="y")
+
+
+def test_public_files(outside_data):
+    folder = outside_data / "events"
+    tree, ntuple = (
+        ev.read_events(
+            next(folder.glob(pattern)),
+            inputs=["Jet_pt[1]", "nJet"],
+            weight="genWeight",
+            event="event",
+        )
+        for pattern in ("root/nanoAOD*", "root/cmsopendata*")
+    )
+    for events in (tree, ntuple):
+        assert np.array_equal(np.isnan(events.x[:, 0]), events.x[:, 1] < 2)
+    assert np.mean(tree.weights < 0) == pytest.approx(0.13, abs=0.01)
+
+    both = folder / "tmva/tmva_class_example.root"
+    events = ev.read_events(
+        signal=f"{both}:TreeS", background=f"{both}:TreeB", background_weight="weight"
+    )
+    assert events.x.shape == (12_000, 4) and events.y.sum() == 6000
+    with pytest.raises(na.InputError, match="Choose one"):
+        ev.read_events(both)
+    with pytest.raises(na.InputError, match="compression"):
+        ev.read_events(f"{folder}/tmva/mlpHiggs.root:bg_filtered")
+    assert ev.read_events(folder / "susy/SUSY_1K.csv", label="c1").x.shape == (1000, 18)
+
+
+@pytest.fixture
+def trained(frame, tmp_path):
+    frame.to_parquet(tmp_path / "in.parquet")
+    events = ev.read_events(tmp_path / "in.parquet", label="y", inputs=["a", "b", "abs(b)"])
+    return ev.compare(events, ["logistic"]).entries["logistic"]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "h5", "root"])
+def test_apply_gives_the_scores_out_of_fold_in_each_format(
+    suffix, trained, frame, tmp_path, small_chunks
+):
+    frame.to_csv(tmp_path / "in.csv", index=False)
+    out = tmp_path / f"out.{suffix}"
+    assert (
+        ev.apply(trained.model, tmp_path / "in.csv", out, keep=["y", "n"], select="n >= 300") == 600
+    )
+    written = ev.read_events(out, label="y", inputs=["score", "n"])
+    assert written.x[:, 0] == pytest.approx(trained.scores[300:], abs=1e-12)
+    assert np.array_equal(written.x[:, 1], frame.n[300:])
+
+
+def test_apply_on_other_processes(trained, tmp_path, small_chunks):
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        ev.apply(trained.model, tmp_path / "in.parquet", tmp_path / "out.csv", executor=pool)
+    assert pd.read_csv(tmp_path / "out.csv").score.to_numpy() == pytest.approx(trained.scores)
+
+
+def test_apply_holds_a_few_chunks_only(trained, frame, tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "CHUNK", 3000)
+    peaks = []
+    for copies in (10, 100):
+        pd.concat([frame] * copies).to_parquet(tmp_path / "long.parquet")
+        tracemalloc.start()
+        ev.apply(trained.model, tmp_path / "long.parquet", tmp_path / "out.parquet", workers=1)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 1.3 * peaks[0]
+
+
+def test_apply_loses_no_file(trained, frame, tmp_path, small_chunks):
+    with pytest.raises(na.InputError, match="would be overwritten"):
+        ev.apply(trained.model, tmp_path / "in.parquet", tmp_path / "in.parquet")
+    (tmp_path / "out.csv").write_text("old")
+    (tmp_path / "bad.csv").write_text(frame.to_csv(index=False) + "1,2")
+    with pytest.raises(na.InputError, match="line 902"):
+        ev.apply(trained.model, tmp_path / "bad.csv", tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_the_commands(frame, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    frame.rename(columns={"c": "<b>$c"}).to_csv("in.csv", index=False)
+    common = ["in.csv", "--label", "y", "--weight", "w", "--event", "n", "--workers", "1"]
+    more = "--methods fisher knn --set knn.neighbours=40 --spectators a --shift a=5% --data in.csv"
+    assert main(["events", "compare", *common, *more.split(), "--json", "--out", "compared"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["best"] == "knn" and found["methods"]["fisher"]["behind_best"]["p_value"] < 0.05
+    assert "shapes a" in found["warnings"][0]
+    page = (tmp_path / "compared/report.html").read_text()
+    assert "<b>" not in page and "Neighbours(neighbours=40)" in page
+    assert re.findall("<h2>(.*?)<", page)[1:6] == [
+        "Separation",
+        "Overtraining",
+        "Sculpting",
+        "Inputs",
+        "Data",
+    ]
+
+    regress = "in.csv --target a*b+9 --inputs a b --method bayesian --set hidden=4 --out m --onnx"
+    assert main(["events", "train", *regress.split()]) == 0
+    assert "relative resolution" in capsys.readouterr().out
+    assert len(list(tmp_path.glob("m/model-?.onnx"))) == 3
+    assert main(["events", "apply", "m", "in.csv", "--out", "out.csv"]) == 0
+    scores = pd.read_csv("out.csv")
+    assert list(scores) == ["score", "score_error"]
+    assert np.median(abs(scores.score - frame.a * frame.b - 9)) < 0.05
+
+    assert main(["events", "compare", *common, "--set", "trees=3"]) == 2
+    assert "METHOD.trees" in capsys.readouterr().err
+
+
+def test_gains_are_corrected_for_the_number_of_pairs(toy):
+    events = toy(900)
+    sample = ev.Events(events.x, events.y, np.ones(900), ("a", "b", "c"))
+    comparison = ev.compare(sample, ["fisher", "logistic", "likelihood"])
+    gains = sorted(
+        (comparison.gain("likelihood", n) for n in ("fisher", "logistic")),
+        key=lambda g: g.size.p_value,
+    )
+    assert gains[0].p_value == pytest.approx(3 * gains[0].size.p_value)
+    assert "Best: likelihood" in str(comparison)
