@@ -243,7 +243,7 @@ def _sign_warnings(problem: Problem) -> list[str]:
         and o.prediction.positive
         and isinstance(o.prediction.factor, Constant)
         and o.prediction.factor.value > 0
-        and o.data.point_error is not None
+        and o.data.error is not None
         and (below := np.count_nonzero(o.data.y < -5 * o.data.error))
     ]
 
