@@ -101,6 +101,16 @@ class Comparison:
 
         return investigate(self, Questions(**questions))
 
+    def plot(self, path: Any = None) -> Any:
+        """The ROC curves, or the resolution against the truth; also written to any `path`."""
+        from noansatz.events.reporting.plots import binned_figure, roc_figure, shown
+
+        judged = {name: self[name] for name in self.ranking}
+        return shown(
+            roc_figure(judged) if self.events.is_binary else binned_figure(judged, "resolution"),
+            path,
+        )
+
     def report(self, path: Any, **questions: Any) -> None:
         """Write the findings as one HTML file."""
         from noansatz.events.reporting.report import write_report

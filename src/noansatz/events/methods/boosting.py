@@ -10,8 +10,8 @@ from noansatz.events.methods.base import Learnt, Method, amount, choice, count, 
 from noansatz.events.methods.training import Training
 from noansatz.events.stages.trees import Grown, Trees
 
-_MOST_TREES = 1500
-_PATIENCE = 30
+_MOST_TREES = 1000
+_PATIENCE = 20
 MANY_EVENTS = 100_000
 
 
@@ -40,12 +40,12 @@ class Boosting(Method):
             "extra_trees": is_random,
             "objective": "binary" if events.is_binary else "l2",
             "num_leaves": max(self.leaves or min(round(16 * growth**0.4), 255), 2),
-            "learning_rate": self.rate or min((0.08 if is_random else 0.045) * growth**0.3, 0.25),
+            "learning_rate": self.rate or min((0.12 if is_random else 0.06) * growth**0.3, 0.25),
             "min_data_in_leaf": min(20, len(events) // 20 + 1),
             "min_data_in_bin": 1,
             "feature_fraction_bynode": 0.5 if events.x.shape[1] > 4 else 1.0,
             "bagging_fraction": 0.7 if len(events) > 50 else 1.0,
-            "bagging_freq": 1,
+            "bagging_freq": 2,
             "lambda_l2": 5.0 if len(events) > 50 else 0.5,
             "max_bin": 127 if events.is_binary else 255,
             "feature_pre_filter": False,
@@ -64,11 +64,13 @@ class Boosting(Method):
         splits = [next(events.splits(10))] if is_large else list(events.splits(3))
         if self.trees or not splits:
             return Learnt(_trees_of(lightgbm.train(settings, data, self.trees or 1)))
-        stopping = [lightgbm.early_stopping(_PATIENCE, verbose=False, min_delta=1e-6)]
+        least_gain = 3e-4 if events.is_binary and not is_large else 1e-6
+        stopping = [lightgbm.early_stopping(_PATIENCE, verbose=False, min_delta=least_gain)]
+        most = _MOST_TREES if is_large or not events.is_binary else 250 + len(events) // 50
         trials = lightgbm.cv(
-            settings, data, _MOST_TREES, splits, callbacks=stopping, return_cvbooster=True
+            settings, data, most, splits, callbacks=stopping, return_cvbooster=True
         )["cvbooster"]
-        rounds = trials.best_iteration if trials.best_iteration > 0 else _MOST_TREES
+        rounds = trials.best_iteration if trials.best_iteration > 0 else most
         held_out = np.full(len(events), np.nan)
         for booster, (_, unseen) in zip(trials.boosters, splits, strict=True):
             stage, unseen = _trees_of(booster, rounds), unseen[:: len(unseen) // MANY_EVENTS + 1]

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ _REGIMES = (*map(_Regime, (0.8, 0.4, 0.2, 0.08)), _Regime(0.02, 2), _Regime(0.0,
 _FIRST_REGIME, _REGIME_OF_MANY = 1, 3
 _WORTH_LONGER = 0.95
 _MANY_EVENTS = 200_000
-_FOLDS, _ABREAST = 8, 2
+_FOLDS, _PILOTS, _ABREAST = 8, 2, 3
 _MOST_PARAMETERS = 1500
 
 _Member = tuple[Layers, Array, Array]
@@ -73,7 +74,9 @@ class Network(Method):
             batch = min(self.batch or size, size)
             steps = -(-(self.epochs or 1000) * size // batch)
             return Schedule(steps, batch, self.rate, 0.0, is_plain=True)
-        batch = min(self.batch or int(np.clip(size // 48, 32, 256)), size)
+        batch = min(
+            self.batch or int(np.clip(max(size // 48, min(size // 24, 160)), 32, 256)), size
+        )
         epochs = self.epochs or 36 * regime.length * min((30_000 / size) ** 0.5, 1)
         steps = max(round(epochs * size / batch), 1 if self.epochs else 150)
         # An idle input's gradient is noise, whose mean over a batch falls like this.
@@ -105,48 +108,53 @@ class Network(Method):
             trained.append((network, unseen, network.scores(events.x, unseen)))
         return trained
 
-    def _pilots(self, events: Training) -> tuple[_Regime, list[_Member]]:
-        """The regime that suits the events, and the first members, which found it."""
+    def _pilots(self, events: Training) -> tuple[list[_Regime], list[_Member]]:
+        """The one or two regimes that suit the events, and the first members, which found them."""
         if self.sparsity is not None:
-            return _Regime(self.sparsity), []
+            return [_Regime(self.sparsity)], []
         if self.members == 1 or self.optimiser != "adam" or not 100 <= len(events) <= _MANY_EVENTS:
-            return _REGIMES[_REGIME_OF_MANY if len(events) > 20_000 else _FIRST_REGIME + 1], []
+            return [_REGIMES[_REGIME_OF_MANY if len(events) > 20_000 else _FIRST_REGIME + 1]], []
 
         @cache
         def trial(index: int) -> tuple[Array, list[_Member]]:
-            members = self._train(events, _REGIMES[index], range(_ABREAST))
+            members = self._train(events, _REGIMES[index], range(_PILOTS))
             losses = [events.w[r] * events.loss.value(f, events.y[r]) for _, r, f in members]
             return np.concatenate(losses), members
 
         def gains_much(index: int) -> bool:
             return bool(trial(index)[0].sum() < _WORTH_LONGER * trial(index - 1)[0].sum())
 
-        def is_better(new: int, old: int) -> bool:
+        def is_better(new: int, old: int, leeway: float) -> bool:
+            """Whether the loss rises by less than `leeway` standard errors."""
             if new not in range(len(_REGIMES)):
                 return False
             if _REGIMES[new].length > _REGIMES[old].length:
                 return gains_much(old) and gains_much(new)
-            # A committee bears more freedom than its members, so doubt counts for less sparsity.
             rise = trial(new)[0] - trial(old)[0]
-            return bool(rise.sum() < (1 if new > old else -2) * np.linalg.norm(rise))
+            return bool(rise.sum() < leeway * np.linalg.norm(rise))
 
+        # A committee bears more freedom than its members, so doubt counts for less sparsity.
         best = _FIRST_REGIME
-        step = 1 if is_better(best + 1, best) else -1
-        while is_better(best + step, best):
+        step, leeway = (1, 1) if is_better(best + 1, best, 1) else (-1, -2)
+        while is_better(best + step, best, leeway):
             best += step
-        return _REGIMES[best], trial(best)[1]
+        other = best + 1 if is_better(best + 1, best, 3) else best
+        return [_REGIMES[best], _REGIMES[other]], [trial(best)[1][0], trial(other)[1][1]]
 
     def learn(self, events: Training) -> Learnt:
-        regime, members = self._pilots(events)
+        regimes, members = self._pilots(events)
         starts = range(len(members), self.members, _ABREAST)
-        tasks = [range(start, min(start + _ABREAST, self.members)) for start in starts]
-        for more in Runner(events.workers).map(partial(self._train, events, regime), tasks):
+        groups = (range(start, min(start + _ABREAST, self.members)) for start in starts)
+        tasks = list(zip(cycle(regimes), groups))
+        for more in Runner(events.workers).map(lambda task: self._train(events, *task), tasks):
             members += more
         held_out = np.full(len(events), np.nan)
         for _, unseen, scores in members:
             held_out[unseen] = scores
         mean = Sum(tuple(member[0] for member in members), np.full(len(members), 1 / len(members)))
-        return Learnt(mean, held_out if self.members > 1 else None, {"sparsity": regime.sparsity})
+        return Learnt(
+            mean, held_out if self.members > 1 else None, {"sparsity": regimes[0].sparsity}
+        )
 
 
 @method

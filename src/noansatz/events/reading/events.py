@@ -13,6 +13,7 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.readers.table import listed as few
 from noansatz.events.reading.chunks import chunks
 from noansatz.events.reading.formulas import Formula
 from noansatz.events.reading.sources import opened, split_path
@@ -101,7 +102,7 @@ def read_events(
     if bool(label) + bool(target) + bool(signal) > 1:
         raise InputError("give only one of: a label, a target, or signal and background files")
     roles = [text for text in (label, target, event, weight, background_weight) if text]
-    names = _inputs(parts[0].file, listed(inputs), listed(exclude), roles)
+    names, passed_over = _inputs(parts[0].file, listed(inputs), listed(exclude), roles)
     pieces: dict[Any, list[Array]] = defaultdict(list)
     read, spectators = 0, listed(spectators)
     for part in parts:
@@ -125,6 +126,8 @@ def read_events(
         )
     x, y = _joined(pieces["x"]), _joined(pieces["y"])
     notes = [f"{len(x):,} of {counted(read, 'event')} pass the selection."] * bool(select)
+    if passed_over:
+        notes.append(f"No inputs, for want of a name or of plain numbers: {few(passed_over)}.")
     return Events(
         x,
         _is_signal(y, label) if label else y if target or signal else None,
@@ -161,7 +164,10 @@ def _parts(
     return parts
 
 
-def _inputs(file: FilePath, given: list[str], exclude: list[str], roles: list[str]) -> list[str]:
+def _inputs(
+    file: FilePath, given: list[str], exclude: list[str], roles: list[str]
+) -> tuple[list[str], list[str]]:
+    """The inputs; and, if none were given, the columns that could not be any."""
     with opened(file) as source:
         columns, plain = source.names, source.plain
     taken = set()
@@ -184,7 +190,8 @@ def _inputs(file: FilePath, given: list[str], exclude: list[str], roles: list[st
         names = [name for name in names if name not in found]
     if not names:
         raise InputError("no inputs are left")
-    return list(dict.fromkeys(names))
+    unfit = sorted(set(columns) - {*plain, *taken})
+    return list(dict.fromkeys(names)), [] if given else unfit
 
 
 def _joined(pieces: list[Array]) -> Array:

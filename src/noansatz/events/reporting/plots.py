@@ -25,7 +25,6 @@ from noansatz.output.figures import (
 )
 
 _COLOURS = (CURVE_COLOUR, *DATA_COLOURS[1:], DATA_COLOURS[0])
-_MOST_INPUTS = 25
 
 
 def shown(figure: Figure, path: Any) -> Figure:
@@ -134,7 +133,7 @@ def calibration_figure(events: Scores) -> Figure:
 
 
 def importance_figure(losses: Mapping[str, Measured], measure: str) -> Figure:
-    names = list(losses)[:_MOST_INPUTS][::-1]
+    names = list(losses)[::-1]
     axes = _axes(measure, "", 1.2 + 0.22 * len(names))
     values, errors = np.transpose([(losses[name].value, losses[name].error) for name in names])
     axes.barh(range(len(names)), values, xerr=errors, color=CURVE_COLOUR, alpha=0.7)

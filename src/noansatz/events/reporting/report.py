@@ -86,7 +86,10 @@ def _inputs(found: Findings) -> str:
     shifts = _table(tables.shifts(found), f"For {found.best}. A cut stays where it was.")
     if not found.importance:
         return shifts
-    figure = plots.importance_figure(found.importance, tables.importance(found).header[1])
+    figure = plots.importance_figure(
+        dict(list(found.importance.items())[: tables.MOST_INPUTS]),
+        tables.importance(found).header[1],
+    )
     return figures_html({f"What shuffling each input costs {found.best}": figure}) + shifts
 
 
@@ -111,6 +114,7 @@ def _repeating(found: Findings, command: str | None) -> str:
         choices.append(f"{model.method_!r}: {', '.join(facts)}")
     blocks = {
         "The command:": command,
+        "The inputs, in order:": ", ".join(found.comparison.events.inputs),
         "The methods, and what they chose in fold 0:": "\n".join(choices),
         "Made with:": ", ".join(map(" ".join, present_origin().versions.items())),
     }

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from noansatz.data.readers.table import listed
 from noansatz.events.judging.measured import Measured
 from noansatz.events.judging.shapes import Agreement, Overtraining, Sculpting
 from noansatz.events.reporting import tables
@@ -13,6 +14,7 @@ from noansatz.output.wording import counted
 
 _SIGNIFICANT, _ALARMING = 0.05, 0.01
 _NOTABLE_SCULPTING = 0.05
+_MOST_NAMED = 40
 
 
 def _headline(found: Findings) -> str:
@@ -52,7 +54,7 @@ def _facts(found: Findings) -> list[str]:
         facts.append(f"{title}: {len(w):,}{weighted * bool((w != 1).any())}{negative}.")
     folds = found.comparison.entries[found.best].model.folds
     rule = "a hash of the inputs" if events.numbers is None else events.event_name or "number"
-    facts.append(f"{counted(len(events.inputs), 'input')}: {', '.join(events.inputs)}.")
+    facts.append(f"{counted(len(events.inputs), 'input')}: {listed(events.inputs, _MOST_NAMED)}.")
     facts += [f"Every event is scored out of fold; {folds} folds go by {rule}.", *events.notes]
     for name, entry in found.comparison.entries.items():
         model = entry.model.trained[0]

@@ -7,6 +7,8 @@ from noansatz.events.judging.shapes import Agreement
 from noansatz.events.reporting.findings import Findings
 from noansatz.output.summary import Table
 
+MOST_INPUTS = 25
+
 
 def _table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> Table:
     return Table(tuple(header), [tuple(map(str, row)) for row in rows])
@@ -83,7 +85,7 @@ def sculpting(found: Findings) -> Table:
 
 def importance(found: Findings) -> Table:
     change = "AUC lost" if found.comparison.events.is_binary else "RMSE gained"
-    return _table(("shuffled input", change), found.importance.items())
+    return _table(("shuffled input", change), list(found.importance.items())[:MOST_INPUTS])
 
 
 def shifts(found: Findings) -> Table:

@@ -44,12 +44,13 @@ class Stack:
 
     def forward(self, x: Array) -> Array:
         """(networks, events) outputs for (networks, events, inputs). `backward` may follow."""
-        self._values, self._net_inputs = [x], []
+        self._values, self._slopes = [x], []
         for weights, biases in zip(self.weights[:-1], self.biases[:-1], strict=True):
             net_input = self._values[-1] @ weights
             net_input += biases
-            self._net_inputs.append(net_input)
-            self._values.append(self.activation.value(net_input))
+            value, slope = self.activation.with_slope(net_input)
+            self._values.append(value)
+            self._slopes.append(slope)
         return (self._values[-1] @ self.weights[-1] + self.biases[-1])[..., 0]
 
     def backward(self, slopes: Array) -> None:
@@ -62,4 +63,4 @@ class Stack:
             if layer:
                 back = np.ascontiguousarray(self.weights[layer].mT)
                 delta = delta * back if delta.shape[2] == 1 else delta @ back
-                delta *= self.activation.slope(self._net_inputs[layer - 1], self._values[layer])
+                delta *= self._slopes[layer - 1]
