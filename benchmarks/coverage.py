@@ -110,5 +110,5 @@ def report(title, truths, rows):
 def main(copies=60):
     with ProcessPoolExecutor() as pool:
         rows = list(pool.map(_row, [(k, copies) for k in range(len(TUNING) + len(HELD_OUT))]))
-    report("tuning half", TUNING, rows[: len(TUNING)])
-    report("held-out half", HELD_OUT, rows[len(TUNING) :])
+    report("tuned on", TUNING, rows[: len(TUNING)])
+    report("held out", HELD_OUT, rows[len(TUNING) :])

@@ -14,7 +14,7 @@ from numpyro.distributions import Normal
 
 import noansatz as na
 from benchmarks.coverage import noisy_copy
-from benchmarks.truths import HELD_OUT
+from benchmarks.truths import TUNING
 from noansatz.methods.posterior.convergence import convergence
 
 NAMES = ("Delta resonance", "neutron G_E", "Woods-Saxon density", "magnetisation near T_c")
@@ -66,7 +66,7 @@ def main(seeds=3):
     numpyro.enable_x64()
     print(f"{'effective samples a CPU second':32} points   noansatz       NUTS  ratios by seed")
     every = []
-    for truth in (truth for truth in HELD_OUT if truth.name in NAMES):
+    for truth in (truth for truth in TUNING if truth.name in NAMES):
         data = noisy_copy(truth, 0)
         our_rate(data, 0)
         ours = np.array([our_rate(data, seed) for seed in range(seeds)])

@@ -1,7 +1,7 @@
 """Curves from physics with known answers, and how each is measured.
 
-The prior was tuned on `TUNING` alone. `HELD_OUT` was written at the same time, with the same mix
-of kinds, and is only reported.
+The prior was tuned on `TUNING` alone. `HELD_OUT` has the same mix of kinds. It was written before
+the prior was fixed, and is only reported: whoever tunes on it must write a new one.
 """
 
 from collections.abc import Callable
@@ -143,9 +143,6 @@ TUNING = [
           absolute=0.02, peaks=(1.12,)),
     Truth("valence quarks", lambda x: 5.1 * x**0.8 * (1 - x) ** 3, even(0.02, 0.85, 500),
           absolute=0.05),
-]
-
-HELD_OUT = [
     Truth("J/psi with a radiative tail", crystal_ball, even(2.8, 3.3, 70), counting=1,
           peaks=(3.097,)),
     Truth("Delta resonance", lambda w: 200 * 0.0034 / ((w - 1.232) ** 2 + 0.0034)
@@ -182,5 +179,45 @@ HELD_OUT = [
           even(0.4, 3.5, 40), absolute=0.05, gap=(1.6, 2.1), peaks=(0.74,)),
     Truth("beta spectrum", lambda e: np.sqrt(e * (e + 1.022)) * (e + 0.511) * (1.71 - e) ** 2,
           even(0.05, 1.6, 400), absolute=0.01, counting=0.05),
+]
+
+HELD_OUT = [
+    Truth("rho and omega", lambda m: abs(0.6 / (0.6 - m**2 - 0.116j) * (1 + 0.002 * m**2
+          / (0.6126 - m**2 - 0.0066j))) ** 2, even(0.6, 0.95, 110), counting=0.15,
+          peaks=(0.77,)),
+    Truth("Bragg peak", lambda d: (1 + 9 / np.sqrt(np.logaddexp(0, 5 * (15.8 - d)) + 1))
+          * special.erfc((d - 15.9) / 0.4) / 2, even(1, 17.5, 55), absolute=0.12, peaks=(15.5,)),
+    Truth("time-of-flight peak", lambda t: 20 + 700 * np.exp((4 - t) / 1.5)
+          * special.erfc((4.1 - t) / 0.55), even(0, 14, 120), counting=1, peaks=(4.6,)),
+    Truth("giant dipole resonance", lambda e: 280 / (1 + ((e**2 - 144) / (2.8 * e)) ** 2)
+          + 240 / (1 + ((e**2 - 240) / (5 * e)) ** 2), even(8, 22, 45), absolute=10,
+          peaks=(12, 15.5)),
+    Truth("W pair threshold", lambda e: 19 * np.tanh(np.real(np.sqrt(e - 160.8 + 2.1j)) / 5)
+          - 1.5, even(155, 207, 14), absolute=0.3, peaks=(161,)),
+    Truth("Compton edge", lambda e: 20 + 150 * (1 + 0.7 * (e / 478) ** 4)
+          * special.erfc((e - 478) / 30), even(250, 600, 140), counting=1, peaks=(440,)),
+    Truth("B mixing asymmetry", lambda t: 0.55 * np.cos(0.507 * t) * special.erf(t / 0.9),
+          even(0.5, 15, 24), absolute=0.04),
+    Truth("quantum oscillations", lambda b: 1 + 0.02 * b + np.exp(-12 / b) * np.cos(190 / b),
+          even(5, 12, 130), absolute=0.03),
+    Truth("pion spectrum", lambda p: 300 * p * (1 + np.hypot(p, 0.14) / 0.9) ** -6.8,
+          decades(0.12, 20, 50), relative=0.04, correlation=0.5),
+    Truth("stretched relaxation", lambda t: np.exp(-((t / 3) ** 0.55)), decades(0.01, 100, 60),
+          absolute=0.01),
+    Truth("supernova distances", lambda z: 5 * np.log10(z * (1 + 0.77 * z - 0.2 * z**2)) + 43.2,
+          scattered(0.02, 1.3, 200), absolute=0.15),
+    Truth("neutron cross section", lambda e: 4.6 + 3.8 * np.sqrt(0.0253 / e) / (1 + e / 30),
+          decades(1e-3, 1e3, 30), relative=0.02),
+    Truth("Langevin magnetisation", lambda b: 1 / np.tanh(2 * b) - 0.5 / b, even(0.1, 7, 36),
+          absolute=0.01, gap=(2, 3.5)),
+    Truth("nuclear binding", lambda a: 15.75 - 17.8 * a ** (-1 / 3) - 0.135 * a ** (2 / 3),
+          scattered(12, 240, 40), absolute=0.03, peaks=(66,)),
+    Truth("thermocouple voltage", lambda t: 0.0387 * t + 3.3e-5 * t**2 + 2e-7 * t**3,
+          even(0, 120, 10), absolute=0.02),
+    Truth("chiral extrapolation", lambda m2: 0.122 * (1 - 0.85 * m2 * np.log(m2 / 1.4)),
+          even(0.03, 0.3, 6), absolute=0.0015, correlation=0.3),
+    Truth("Schottky anomaly", lambda t: (2 / t / np.cosh(2 / t)) ** 2 + 2e-4 * t**3,
+          even(0.4, 10, 48), absolute=0.008, gap=(5, 7), peaks=(1.67,)),
+    Truth("Michel spectrum", lambda x: x**2 * (3 - 2 * x), even(0.05, 0.98, 450), counting=0.06),
 ]
 # fmt: on

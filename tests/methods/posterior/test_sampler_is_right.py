@@ -84,7 +84,9 @@ def prior_network(random, scales, ladder):
         variance = np.where(
             kinds == shapes.LINE, variance, np.minimum(variance, (jump / change) ** 2)
         )
-    frequency = np.exp(random.uniform(*np.log([p.lowest_frequency, scales.highest_frequency]), n))
+    pitch, *others = random.uniform(*np.log([p.lowest_frequency, scales.highest_frequency]), n + 1)
+    near_pitch = random.normal(pitch, p.pitch_spread, n)
+    frequency = np.exp(np.where(random.random(n) < p.pitched, near_pitch, others))
     return Networks(
         axes=scales.axes[..., :3],
         warps=ladder[:, :6],
@@ -120,6 +122,10 @@ def features(ensemble):
             summed(ensemble.scales[:, 0] > 0),
             summed(np.log(abs(ensemble.slopes[:, 0]))),
             summed(abs(ensemble.centres[:, 0])),
+            summed(
+                abs(ensemble.frequencies * ensemble.slopes[:, 0])
+                * (ensemble.kinds >= shapes.RINGING)
+            ),
         ]
     )
 

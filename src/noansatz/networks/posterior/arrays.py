@@ -19,7 +19,7 @@ FLOOR, MIDDLE, WIDTH_OF_SCALE, SCALE_CHANCE = range(4)
 WARP, KNEE_OF_WARP, CEILING, DEPTH, OFFSET, SPREAD, LOG_RUNG_CHANCE = range(7)
 WARP_FIELDS = 7
 # A row of `Position.settings`.
-WEIGHT_VARIANCE, USUAL_LOG_SLOPE, RUNG = range(3)
+WEIGHT_VARIANCE, USUAL_LOG_SLOPE, RUNG, LOG_PITCH = range(4)
 
 NOISE_KNOTS = 8
 HALF_RANGE = 3**0.5
@@ -31,8 +31,8 @@ class Prior(NamedTuple):
 
     kinds: tuple[float, ...] = (0.2, 0.1, 0.15, 0.17, 0.13, 0.15, 0.05, 0.05)
     one_more_unit: float = 0.9
-    thrift: float = 0.7
-    independence: float = 2.0
+    thrift: float = 0.3
+    independence: float = 1.2
     centre: float = 2.0
     usual_log_slope: float = 0.7
     usual_log_slope_spread: float = 1.0
@@ -42,7 +42,7 @@ class Prior(NamedTuple):
     unusual_log_slope_spread: float = 1.5
     log_variance: float = 0.0
     log_variance_spread: float = 2.5
-    log_gain_spread: float = 2.0
+    log_gain_spread: float = 2.5
     broad_gain: float = 0.3
     most_variance: float = 12.0
     most_unseen_variance: float = 1.0
@@ -51,6 +51,8 @@ class Prior(NamedTuple):
     step_steepness: float = 10.0
     bias_variance: float = 16.0
     lowest_frequency: float = 1.5
+    pitched: float = 0.85
+    pitch_spread: float = 0.1
     noise_level_spread: float = 2.0
     noise_roughness: float = 0.02
 
@@ -120,7 +122,7 @@ class Position(NamedTuple):
     Attributes:
         units: (capacity, fields): parameters, then biases, then hidden units.
         used: (1,) the number of rows in use.
-        settings: (functions, 3).
+        settings: (functions, 4). The pitch is the frequency that most waves are near.
         noise: (sets × knots,) log of the noise over its first guess.
         jitter: (rows,) standard normal numbers that, with the units' own, set the output weights.
     """

@@ -62,12 +62,47 @@ def weight_precision(model: Model, prior: Prior, position: Position, slot: int) 
 
 
 @inlined
-def slope_density(prior: Prior, log_slope: float, usual: float) -> float:
+def _slope_density(prior: Prior, log_slope: float, usual: float) -> float:
     """Most slopes are near the function's usual one; a few are not."""
     near, far = prior.log_slope_spread, prior.unusual_log_slope_spread
     density = (1 - prior.unusual_slopes) / near * math.exp(log_normal(log_slope, usual, near))
     rare = math.exp(log_normal(log_slope, prior.unusual_log_slope, far))
     return density + prior.unusual_slopes / far * rare
+
+
+@piece
+def place_density(prior: Prior, units: Array, slot: int, field: int, usual: float) -> float:
+    """Of a unit's slope and centre in one column."""
+    centre = math.exp(log_normal(units[slot, field + at.CENTRE], 0.0, prior.centre))
+    return centre * _slope_density(prior, units[slot, field + at.LOG_SLOPE], usual)
+
+
+@inlined
+def _any_log_frequency(model: Model, prior: Prior, function: int, random: Generator) -> float:
+    lowest, highest = math.log(prior.lowest_frequency), math.log(model.highest_frequency[function])
+    return lowest + (highest - lowest) * random.random()
+
+
+@inlined
+def even_frequency_density(
+    model: Model, prior: Prior, function: int, log_frequency: float
+) -> float:
+    lowest, highest = math.log(prior.lowest_frequency), math.log(model.highest_frequency[function])
+    return (lowest <= log_frequency <= highest) / (highest - lowest)
+
+
+@piece
+def frequency_density(model: Model, prior: Prior, position: Position, slot: int) -> float:
+    """Of a wave's log frequency. Waves of one pitch add up to any envelope."""
+    function, value = (
+        int(position.units[slot, at.FUNCTION]),
+        math.log(position.units[slot, at.FREQUENCY]),
+    )
+    near = math.exp(
+        log_normal(value, position.settings[function, at.LOG_PITCH], prior.pitch_spread)
+    )
+    density = prior.pitched * near / (prior.pitch_spread * math.sqrt(2 * np.pi))
+    return density + (1 - prior.pitched) * even_frequency_density(model, prior, function, value)
 
 
 @inlined
@@ -98,9 +133,16 @@ def _relative(prior: Prior, units: Array, others: Array, kin: int, random: Gener
 
 @inlined
 def draw_kind(
-    model: Model, prior: Prior, units: Array, slot: int, others: Array, kin: int, random: Generator
+    model: Model,
+    prior: Prior,
+    position: Position,
+    slot: int,
+    others: Array,
+    kin: int,
+    random: Generator,
 ) -> None:
     """A kind and what goes with it, given the function's first `kin` of `others`."""
+    units, function = position.units, int(position.units[slot, at.FUNCTION])
     relative = _relative(prior, units, others, kin, random)
     if relative >= 0:
         kind = int(units[relative, at.KIND])
@@ -111,9 +153,11 @@ def draw_kind(
             left -= prior.kinds[kind]
     units[slot, at.KIND] = kind
     if kind >= shapes.RINGING:
-        highest = model.highest_frequency[int(units[slot, at.FUNCTION])]
-        share = random.random()
-        units[slot, at.FREQUENCY] = highest * (prior.lowest_frequency / highest) ** share
+        if random.random() < prior.pitched:
+            value = position.settings[function, at.LOG_PITCH] + prior.pitch_spread * normal(random)
+        else:
+            value = _any_log_frequency(model, prior, function, random)
+        units[slot, at.FREQUENCY] = math.exp(value)
         units[slot, at.PHASE] = 2 * np.pi * random.random()
 
 
@@ -155,16 +199,16 @@ def draw_unit(
     units[slot, at.FUNCTION] = function
     units[slot, at.JITTER] = normal(random)
     units[slot, at.GAIN] = math.exp(prior.log_gain_spread * normal(random))
-    draw_kind(model, prior, units, slot, others, kin, random)
+    draw_kind(model, prior, position, slot, others, kin, random)
     for column in range(columns):
         field = column * at.AXIS_FIELDS
         scale = draw_scale(model, prior, units, function, column, others, kin, random)
         units[slot, field + at.SCALE] = scale
-        units[slot, field + at.CENTRE] = prior.centre * normal(random)
         mean, spread = position.settings[function, at.USUAL_LOG_SLOPE], prior.log_slope_spread
         if random.random() < prior.unusual_slopes:
             mean, spread = prior.unusual_log_slope, prior.unusual_log_slope_spread
         units[slot, field + at.LOG_SLOPE] = mean + spread * normal(random)
+        units[slot, field + at.CENTRE] = prior.centre * normal(random)
         # With several columns, a unit may ignore some.
         units[slot, field + at.SIGN] = (-1.0, 1.0, 0.0)[below(random, 2 if columns == 1 else 3)]
 

@@ -4,23 +4,21 @@ import math
 
 from numpy.random import Generator
 
+from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, piece
 from noansatz.networks.posterior import arrays as at
+from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Factor, Model, Position, Prior
 from noansatz.networks.posterior.columns import fill_target
-from noansatz.networks.posterior.marginal import (
-    PRECISIONS,
-    ROWS,
-    last_gain,
-    rebuild,
-    stiff_score,
-)
+from noansatz.networks.posterior.marginal import PRECISIONS, ROWS, last_gain, rebuild, stiff_score
 from noansatz.networks.posterior.priors import (
     below,
+    even_frequency_density,
+    frequency_density,
     log_noise_prior,
     log_normal,
     normal,
-    slope_density,
+    place_density,
     weight_precision,
 )
 from noansatz.networks.posterior.unit_moves import accepted
@@ -39,23 +37,41 @@ def score(
     return result + stiff_score(model, factor, position.used[0], -1)
 
 
-@inlined
-def _move_usual_slope(
-    model: Model, prior: Prior, position: Position, factor: Factor, function: int, random: Generator
-) -> None:
-    old = position.settings[function, at.USUAL_LOG_SLOPE]
-    new = old + 0.7 * normal(random)
-    mean, spread = prior.usual_log_slope, prior.usual_log_slope_spread
-    log_ratio = log_normal(new, mean, spread) - log_normal(old, mean, spread)
+@piece
+def _log_habits(
+    model: Model, prior: Prior, position: Position, order: Array, function: int
+) -> float:
+    """The log prior of a function's usual slope and pitch, and of its units given them."""
+    units, settings = position.units, position.settings
+    usual, mean = settings[function, at.USUAL_LOG_SLOPE], prior.usual_log_slope
+    result = log_normal(usual, mean, prior.usual_log_slope_spread)
+    result += math.log(
+        even_frequency_density(model, prior, function, settings[function, at.LOG_PITCH])
+    )
     for place in range(len(model.parameter_columns) + len(model.functions), position.used[0]):
-        slot = factor.order[place]
-        if position.units[slot, at.FUNCTION] == function:
+        slot, density = order[place], 1.0
+        if units[slot, at.FUNCTION] == function:
             for column in range(model.functions[function, at.COLUMNS]):
-                value = position.units[slot, column * at.AXIS_FIELDS + at.LOG_SLOPE]
-                ratio = slope_density(prior, value, new) / slope_density(prior, value, old)
-                log_ratio += math.log(ratio)
-    if accepted(log_ratio, random):
-        position.settings[function, at.USUAL_LOG_SLOPE] = new
+                density *= place_density(prior, units, slot, column * at.AXIS_FIELDS, usual)
+            if units[slot, at.KIND] >= shapes.RINGING:
+                density *= frequency_density(model, prior, position, slot)
+            result += math.log(density)
+    return result
+
+
+@inlined
+def _move_habits(
+    model: Model, prior: Prior, position: Position, order: Array, function: int, random: Generator
+) -> None:
+    current = _log_habits(model, prior, position, order, function)
+    for field in (at.USUAL_LOG_SLOPE, at.LOG_PITCH):
+        old = position.settings[function, field]
+        position.settings[function, field] += (0.15, 0.7, 1.5)[below(random, 3)] * normal(random)
+        proposed = _log_habits(model, prior, position, order, function)
+        if accepted(proposed - current, random):
+            current = proposed
+        else:
+            position.settings[function, field] = old
 
 
 @piece
@@ -68,14 +84,14 @@ def move_settings(
     hold_rungs: bool,
     random: Generator,
 ) -> None:
-    """Change one function's usual slope, the size of its weights, or its warp."""
+    """Change one function's habits, the size of its weights, or its warp."""
     function, choice, settings = (
         below(random, len(model.functions)),
         random.random(),
         position.settings,
     )
     if choice < 0.35:
-        _move_usual_slope(model, prior, position, factor, function, random)
+        _move_habits(model, prior, position, factor.order, function, random)
         return
     rungs = model.functions[function, at.RUNGS]
     if choice < 0.7 or rungs == 1 or hold_rungs:

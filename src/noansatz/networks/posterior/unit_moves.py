@@ -23,11 +23,11 @@ from noansatz.networks.posterior.priors import (
     draw_kind,
     draw_scale,
     draw_unit,
-    log_normal,
+    frequency_density,
     log_odds_of_one_more,
     normal,
+    place_density,
     settle,
-    slope_density,
     weight_precision,
 )
 
@@ -42,15 +42,6 @@ _coordinate = inlined(shapes.coordinate)
 def accepted(log_ratio: float, random: Generator) -> bool:
     """The Metropolis–Hastings test; NaN fails it."""
     return log_ratio > 0 or (log_ratio > -30 and random.random() < math.exp(log_ratio))
-
-
-@inlined
-def _place_prior(prior: Prior, units: Array, old: int, new: int, field: int, usual: float) -> float:
-    """The log prior ratio of the centres and slopes of two units, in one column."""
-    slopes = slope_density(prior, units[new, field + at.LOG_SLOPE], usual)
-    slopes /= slope_density(prior, units[old, field + at.LOG_SLOPE], usual)
-    centres = log_normal(units[new, field + at.CENTRE], 0.0, prior.centre)
-    return centres - log_normal(units[old, field + at.CENTRE], 0.0, prior.centre) + math.log(slopes)
 
 
 @inlined
@@ -84,14 +75,12 @@ def _step_size(factor: Factor, row: int) -> float:
 
 
 @inlined
-def _retune(
-    model: Model, prior: Prior, units: Array, slot: int, size: float, random: Generator
-) -> bool:
-    """Nudge a wave's phase and frequency. Returns whether the prior allows them."""
-    units[slot, at.PHASE] += size * normal(random)
-    units[slot, at.FREQUENCY] *= math.exp(0.2 * size * normal(random))
-    highest = model.highest_frequency[int(units[slot, at.FUNCTION])]
-    return prior.lowest_frequency <= units[slot, at.FREQUENCY] <= highest
+def _retune(model: Model, prior: Prior, position: Position, slot: int, random: Generator) -> float:
+    """Nudge a wave's phase and frequency. Returns the log prior ratio."""
+    size, before = math.exp(-5 * random.random()), frequency_density(model, prior, position, slot)
+    position.units[slot, at.PHASE] += size * normal(random)
+    position.units[slot, at.FREQUENCY] *= math.exp(0.2 * size * normal(random))
+    return math.log(frequency_density(model, prior, position, slot) / before)
 
 
 @inlined
@@ -130,10 +119,8 @@ def move_unit(
                 position.used[0] = places
             return
 
-    columns, usual = (
-        model.functions[function, at.COLUMNS],
-        position.settings[function, at.USUAL_LOG_SLOPE],
-    )
+    columns = model.functions[function, at.COLUMNS]
+    usual = position.settings[function, at.USUAL_LOG_SLOPE]
     for _ in range(1 if birth else _TRIES):
         old, new = order[count - 1], order[count]
         choice = 0.0 if birth else random.random()
@@ -144,7 +131,7 @@ def move_unit(
         if choice < _REDRAW:
             draw_unit(model, prior, position, new, function, others, kin, random)
         elif choice < _RESHAPE:
-            draw_kind(model, prior, units, new, others, kin, random)
+            draw_kind(model, prior, position, new, others, kin, random)
             units[new, field + at.SIGN] *= 1 - 2 * below(random, 2)
             units[new, at.GAIN] = math.exp(prior.log_gain_spread * normal(random))
         elif choice < _RESCALE:
@@ -153,8 +140,7 @@ def move_unit(
                 continue
             log_ratio = _rescale(model, units, new, column, scale)
         elif units[old, at.KIND] >= shapes.RINGING and random.random() < 0.5:
-            if not _retune(model, prior, units, new, math.exp(-5 * random.random()), random):
-                continue
+            log_ratio = _retune(model, prior, position, new, random)
         else:
             size = _step_size(factor, places) * (1.0, 3.0, 6.0)[below(random, 3)]
             along, across = normal(random), normal(random)
@@ -165,7 +151,9 @@ def move_unit(
                 # The crests stay where they are as the envelope moves.
                 units[new, at.PHASE] += shift * units[old, at.SIGN] * units[old, at.FREQUENCY]
         if choice >= _RESHAPE:
-            log_ratio += _place_prior(prior, units, old, new, field, usual)
+            after = place_density(prior, units, new, field, usual)
+            before = place_density(prior, units, old, field, usual)
+            log_ratio += math.log(after / before)
         for k in range(columns):
             settle(model, prior, units, new, k)
 

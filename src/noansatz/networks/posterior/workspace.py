@@ -47,7 +47,13 @@ def first_position(model: Model, prior: Prior, most_units: int, noise_sets: int)
     units = np.zeros((fixed + most_units + 1, at.SCALE + at.AXIS_FIELDS * len(model.coordinates)))
     units[:fixed, at.FUNCTION] = [*range(parameters), *range(functions)]
     units[:fixed, at.KIND] = [shapes.PARAMETER] * parameters + [shapes.BIAS] * functions
-    settings = np.tile([np.exp(prior.log_variance), prior.usual_log_slope, 0.0], (functions, 1))
+    usual = (
+        np.exp(prior.log_variance),
+        prior.usual_log_slope,
+        0,
+        np.log(prior.lowest_frequency) + 0.1,
+    )
+    settings = np.tile(usual, (functions, 1))
     noise = np.zeros(noise_sets * at.NOISE_KNOTS)
     return Position(units, np.array([fixed]), settings, noise, np.zeros(len(model.base)))
 
