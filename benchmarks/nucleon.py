@@ -85,6 +85,7 @@ def closure():
     inside = {name: np.geomspace(0.01, high, 30) for name, high in REACH.items()}
     beyond = {name: high * np.geomspace(1.3, 10, 6) for name, high in REACH.items()}
     row("truth", "curve", "within the data", "to ten times their Q²", "⟨r²⟩", "its mean pull")
+    shares = []
     for index, source in enumerate(TRUTHS):
         truth, found = nucleon.form_factors(source), {name: [] for name in SACHS}
         for trial in range(TRIALS):
@@ -103,8 +104,13 @@ def closure():
                 (*exact, [mean_square_radius(name, slope)]), zip(*trials, strict=True), strict=True
             )
             tested = [Calibration.of(None, [true] * TRIALS, fits) for true, fits in parts]
-            covered = (f"{c.coverage68.value:.0%} / {c.coverage95.value:.0%}" for c in tested)
-            row(source, name, *covered, f"{tested[-1].mean_pull.value:+.1f}")
+            shares.append([(one.coverage68.value, one.coverage95.value) for one in tested])
+            row(source, name, *map(percent, shares[-1]), f"{tested[-1].mean_pull.value:+.1f}")
+    row("all", "all", *map(percent, np.mean(shares, axis=0)), "")
+
+
+def percent(shares):
+    return " / ".join(f"{share:.0%}" for share in shares)
 
 
 def radii():
@@ -127,18 +133,20 @@ def against_ye():
     if not folder.is_dir():
         print("Ye's tables are missing: set NOANSATZ_DATA")
         return
-    ours = nucleon.form_factors()
-    row("curve", "difference", "in their errors", "in both errors", "at Q²", "our error / theirs")
+    ours, peer = nucleon.form_factors(), ZExpansion(nucleon.world_data())
+    row("curve", "difference", "in both errors", "at Q²", "our error / theirs", "from our peer")
     for particle in ("proton", "neutron"):
         table = np.loadtxt(folder / f"{particle}_lookup.dat")
         table = table[(table[:, 0] >= 0.05) & (table[:, 0] <= 3)].T
         for kind, (value, error) in (("GE", table[1:3]), ("GM", table[4:6])):
-            found = ours[f"{kind}{particle[0]}_over_dipole"].at(table[0])
+            name = kind + particle[0]
+            found = ours[f"{name}_over_dipole"].at(table[0])
             miss, ratio = abs(found.value - value), found.std / error
             pulls = miss / np.hypot(error, found.std)
-            largest = f"{max(miss / value):.1%}", f"{max(miss / error):.1f}", f"{max(pulls):.1f}"
-            where = f"{table[0, pulls.argmax()]:.2g}"
-            row(kind + particle[0], *largest, where, f"{min(ratio):.2f} to {max(ratio):.2f}")
+            largest = f"{max(miss / value):.1%}", f"{max(pulls):.1f}"
+            where, widths = table[0, pulls.argmax()], f"{min(ratio):.2f} to {max(ratio):.2f}"
+            same_data = abs(found.value / peer.over_dipole(name, table[0]) - 1)
+            row(name, *largest, f"{where:.2g}", widths, f"{max(same_data):.1%}")
 
 
 def speed():

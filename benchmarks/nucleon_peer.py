@@ -46,7 +46,7 @@ class ZExpansion:
     """The best fit, with the Gaussian of its curvature. All priors are standard normal."""
 
     def __init__(self, measurements):
-        series = {name: Series(name) for name in SACHS}
+        series = self.series = {name: Series(name) for name in SACHS}
 
         def at(name, q2):
             return Structure(q2, {key: one(q2) for key, one in series.items()}).electromagnetic()[
@@ -76,6 +76,12 @@ class ZExpansion:
     def chi2(self):
         shifts = self.best[len(self.best) - len(self.problem.nuisances) :]
         return np.sum(self.problem.residuals(self.best) ** 2) + shifts @ shifts
+
+    def over_dipole(self, name, q2):
+        found = dict(zip((p.name for p in self.problem.layout.parameters), self.best, strict=True))
+        series = self.series[name]
+        coefficients = series.least + [found[p.name] for p in series.parameters] @ series.free
+        return powers(name, q2) @ coefficients / dipole(q2)
 
     def left_out(self, index):
         """The log density of one set's pulls, from a fit to the other sets."""
