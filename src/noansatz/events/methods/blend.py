@@ -29,10 +29,10 @@ class Blend(Method):
     complexity = "leaves", (2, 4, 8, 16, 32, 64)
 
     def _trees(self, events: Training) -> Learnt:
-        sharp = Boosting(leaves=self.leaves).learn(events)
+        sharp = Boosting(leaves=self.leaves).grow(events)
         if len(events) > MANY_EVENTS or sharp.held_out is None:
             return sharp
-        smooth = Boosting(leaves=self.leaves, thresholds="random").learn(events)
+        smooth = Boosting(leaves=self.leaves, thresholds="random").grow(events)
         stage = Sum((sharp.stage, smooth.stage), np.full(2, 0.5))
         count = sharp.facts["trees"] + smooth.facts["trees"]
         return Learnt(stage, (sharp.held_out + smooth.held_out) / 2, {"trees": count})

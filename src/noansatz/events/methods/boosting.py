@@ -1,5 +1,6 @@
 """Gradient boosting. LightGBM grows the trees."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,8 @@ class Boosting(Method):
 
     Attributes:
         trees: By default, as many as help on events held out.
-        leaves: Of each tree; by default they grow with the number of events.
-        rate: The share of each tree that is added; likewise.
+        leaves: Of each tree; by default three, or a number that grows with that of the events.
+        rate: The share of each tree that is added; by default it grows with the events.
         thresholds: "best", or "random" for one at random on each input, which is smoother.
     """
 
@@ -57,6 +58,15 @@ class Boosting(Method):
         }
 
     def learn(self, events: Training) -> Learnt:
+        usual = self.grow(events)
+        if self.leaves or usual.held_out is None or len(events) > MANY_EVENTS:
+            return usual
+        # Where the inputs merely add up, small trees do better.
+        small = replace(self, leaves=3, rate=self.rate or 0.2).grow(events)
+        return min(usual, small, key=lambda one: _held_out_loss(events, one.held_out))
+
+    def grow(self, events: Training) -> Learnt:
+        """With trees of one size."""
         lightgbm = optional("lightgbm", "events", "Boosting")
         settings = self._settings(events)
         data = lightgbm.Dataset(events.x, events.y, weight=events.w, params=settings)
@@ -77,7 +87,14 @@ class Boosting(Method):
             held_out[unseen] = stage.scores(events.x, unseen)
         if not is_large:  # All the events bear a few more trees than two thirds of them.
             stage = _trees_of(lightgbm.train(settings, data, round(1.2 * rounds)))
-        return Learnt(stage, held_out, {"trees": len(stage.roots)})
+        return Learnt(
+            stage, held_out, {"trees": len(stage.roots), "leaves": settings["num_leaves"]}
+        )
+
+
+def _held_out_loss(events: Training, scores: Any) -> float:
+    rows = np.isfinite(scores)
+    return float(events.w[rows] @ events.loss.value(scores[rows], events.y[rows]))
 
 
 def _trees_of(booster: Any, rounds: int | None = None) -> Trees:

@@ -12,7 +12,7 @@ from scipy.special import betaincinv
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from noansatz.data.arrays import Array
-from noansatz.events.methods.base import Learnt, Method, amount, count, method
+from noansatz.events.methods.base import Learnt, Method, amount, choice, count, method
 from noansatz.events.methods.training import Training
 from noansatz.events.stages.base import Chain
 from noansatz.events.stages.columns import Logit
@@ -67,6 +67,14 @@ def _learnt(events: Training, trees: list[_Counted], rows: Array, tried: Array) 
     return Learnt(Chain((mean, finish)), held_out, facts)
 
 
+def _leaf_limits(events: Training, size: int) -> dict[str, Any]:
+    """Many light events are no better than a few."""
+    return {
+        "min_samples_leaf": size,
+        "min_weight_fraction_leaf": min(0.999 * size / len(events), 0.5),
+    }
+
+
 @method
 class _OneTree(Method):
     leaf_size: int | None = count(None)
@@ -104,7 +112,7 @@ class Tree(_OneTree):
     def _grow(self, events: Training, size: int) -> tuple[Any, _Counted]:
         # On 0 and 1, least squares is the Gini criterion.
         model = DecisionTreeRegressor(
-            min_samples_leaf=size, ccp_alpha=self.pruning, random_state=events.seed
+            **_leaf_limits(events, size), ccp_alpha=self.pruning, random_state=events.seed
         ).fit(events.x, events.y, events.counted_weights)
         return model, _Counted.of(model)
 
@@ -124,7 +132,7 @@ class C45(_OneTree):
 
     def _grow(self, events: Training, size: int) -> tuple[Any, _Counted]:
         model = DecisionTreeClassifier(
-            criterion="entropy", min_samples_leaf=size, random_state=events.seed
+            criterion="entropy", **_leaf_limits(events, size), random_state=events.seed
         ).fit(events.x, events.y, events.counted_weights)
         tree, counts = counted = _Counted.of(model)
         wrong = counts * np.minimum(tree.value, 1 - tree.value).clip(0)
@@ -149,11 +157,14 @@ class Forest(Method):
         leaf_size: The fewest events in a leaf.
         share: Of the inputs that a split may use; by default the root of their number, or half
             of them for a regression.
+        thresholds: "best" as in Breiman's forest; "random" for one at random on each input, which
+            is smoother and faster; or "mixed", with the best in every third tree.
     """
 
     trees: int = count(200)
-    leaf_size: int = count(3)
+    leaf_size: int = count(2)
     share: float | None = amount(None, below=1)
+    thresholds: str = choice("mixed", "best", "random")
 
     complexity = _LEAF_SIZES
 
@@ -166,6 +177,9 @@ class Forest(Method):
         drawn = random.integers(len(events), size=min(len(events), _MOST_PER_TREE))
         rows, times = np.unique(drawn, return_counts=True)
         model = DecisionTreeRegressor(
+            splitter=("best", "random", "random")[index % 3]
+            if self.thresholds == "mixed"
+            else self.thresholds,
             min_samples_leaf=self.leaf_size,
             max_features=self._inputs_tried(events),
             random_state=random.integers(2**31),
@@ -192,6 +206,7 @@ class Bagging(Forest):
 
     trees: int = count(100)
     leaf_size: int = count(5)
+    thresholds: str = choice("best", "random", "mixed")
 
     def _inputs_tried(self, events: Training) -> Any:
         return self.share

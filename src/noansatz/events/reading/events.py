@@ -31,7 +31,7 @@ class Events:
 
     Attributes:
         x: (events, inputs); NaN is missing.
-        y: True for signal, or the target; None for unlabelled data.
+        y: True or the integer 1 for signal, or the target; None for unlabelled data.
         numbers: The event numbers, from the column `event_name`; or None.
         notes: What was left out or taken as missing.
     """
@@ -44,6 +44,13 @@ class Events:
     event_name: str = ""
     spectators: Mapping[str, Array] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.y is None:
+            return
+        y = np.asarray(self.y)
+        is_label = y.dtype.kind in "iu" and np.unique(y).tolist() in ([0, 1], [-1, 1])
+        object.__setattr__(self, "y", y > 0 if is_label else y)
 
     def __len__(self) -> int:
         return len(self.x)
