@@ -52,7 +52,7 @@ class Measured:
         if not self.is_share:
             return low, high
         if (room := self.value * (1 - self.value)) <= self.error / 2:
-            return max(low, 0.0), min(high, 1.0)
+            return min(max(low, 0.0), 1.0), max(min(high, 1.0), 0.0)
         low, high = expit(logit(self.value) + np.array([-reach, reach]) / room).tolist()
         return low, high
 
