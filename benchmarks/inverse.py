@@ -1,7 +1,6 @@
-"""Closure tests of inverse problems by each method, and the comparisons of Forte's lectures."""
+"""Closure tests of inverse problems by each method, and reweighting against a refit."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,16 +8,7 @@ import noansatz as na
 from benchmarks.inverse_problems import bcdms, bcdms_folder, deconvolution, laplace_transform
 
 METHODS = {"posterior": "posterior", "gaussian": "gaussian", "replicas": na.Replicas()}
-OPTIMISERS = (
-    "levenberg-marquardt",
-    "lbfgs",
-    "adam",
-    "adadelta",
-    "batch",
-    "stochastic",
-    "genetic",
-    "cma",
-)
+TRIALS = {"posterior": 100, "gaussian": 100, "replicas": 40}
 
 
 def problems():
@@ -60,31 +50,11 @@ def heading(title, trials):
     row("problem", "method", *coverage, "rms error", "χ²/N", "CPU s")
 
 
-def methods(chosen=METHODS, trials=40):
-    heading("Methods", trials)
-    for name, problem in problems().items():
-        closure_rows(name, problem, chosen, trials)
-
-
-def optimisers(trials=4):
-    heading("Optimisers, on 16 replicas of 2-5-3-1", trials)
-    base = na.Replicas(count=16, hidden=(5, 3))
-    for name, problem in problems().items():
-        # On the Laplace transform the slowest would take minutes, and still not converge.
-        names = OPTIMISERS[:3] if name == "Laplace transform" else OPTIMISERS
-        closure_rows(name, problem, {n: replace(base, optimiser=n) for n in names}, trials)
-
-
-def preprocessing(trials=12):
-    heading("Inputs and prefactors, on 48 replicas", trials)
-    base = na.Replicas(count=48)
-    choices = {
-        "x and log x, prefactor": replace(base, alpha=(0, 1), beta=(1, 4)),
-        "x alone, prefactor": replace(base, inputs="x", alpha=(0, 1), beta=(1, 4)),
-        "x and log x": base,
-        "feature scaling": replace(base, inputs="ecdf"),
-    }
-    closure_rows("BCDMS", problems()["BCDMS"], choices, trials)
+def methods(trials=TRIALS):
+    for label, count in trials.items():
+        heading(f"The method {label}", count)
+        for name, problem in problems().items():
+            closure_rows(name, problem, {label: METHODS[label]}, count)
 
 
 def real_data():
@@ -94,7 +64,7 @@ def real_data():
         row(label, f"χ²/N = {na.fit(observation, method=method).chi2 / len(observation.data):.4f}")
 
 
-def reweighting(trials=8):
+def reweighting(trials=12):
     print(f"\nReweighting by every fourth of 48 points against a refit, {trials} data sets")
     row("method", "rms distance / band", "largest, median over sets", "effective samples")
     x = np.linspace(0, 3, 48)
@@ -116,10 +86,8 @@ def reweighting(trials=8):
 
 def main():
     methods()
-    optimisers()
     reweighting()
     if bcdms_folder().is_dir():
-        preprocessing()
         real_data()
 
 
