@@ -8,7 +8,7 @@ import noansatz as na
 from benchmarks.inverse_problems import bcdms, bcdms_folder, deconvolution, laplace_transform
 
 METHODS = {"posterior": "posterior", "gaussian": "gaussian", "replicas": na.Replicas()}
-TRIALS = {"posterior": 100, "gaussian": 100, "replicas": 40}
+TRIALS = {"posterior": 60, "gaussian": 100, "replicas": 40}
 
 
 def problems():
@@ -35,7 +35,7 @@ def closure_rows(name, problem, methods, trials):
         )
         seconds, one = (time.process_time() - start) / trials, outcome["f"]
         row(
-            *(name, label, f"{one.coverage68.value:.0%}"),
+            *(name, label, trials, f"{one.coverage68.value:.0%}"),
             f"{100 * one.coverage95.value:.1f} ± {100 * one.coverage95.error:.1f}%",
             f"{one.covered[1, :, problem.peak].mean():.0%}",
             f"{one.covered[1].mean(axis=0).min():.0%}",
@@ -44,17 +44,18 @@ def closure_rows(name, problem, methods, trials):
         )
 
 
-def heading(title, trials):
-    print(f"\n{title}, {trials} trials each")
+def heading(title):
+    print(f"\n{title}")
     coverage = ("68% band", "95% band", "95% at the peak", "95% at the worst x")
-    row("problem", "method", *coverage, "rms error", "χ²/N", "CPU s")
+    row("problem", "method", "trials", *coverage, "rms error", "χ²/N", "CPU s")
 
 
 def methods(trials=TRIALS):
     for label, count in trials.items():
-        heading(f"The method {label}", count)
+        heading(f"The method {label}")
         for name, problem in problems().items():
-            closure_rows(name, problem, {label: METHODS[label]}, count)
+            is_slow = (label, name) == ("posterior", "Laplace transform")
+            closure_rows(name, problem, {label: METHODS[label]}, count // 3 if is_slow else count)
 
 
 def real_data():
@@ -64,7 +65,7 @@ def real_data():
         row(label, f"χ²/N = {na.fit(observation, method=method).chi2 / len(observation.data):.4f}")
 
 
-def reweighting(trials=12):
+def reweighting(trials=6):
     print(f"\nReweighting by every fourth of 48 points against a refit, {trials} data sets")
     row("method", "rms distance / band", "largest, median over sets", "effective samples")
     x = np.linspace(0, 3, 48)
