@@ -65,7 +65,7 @@ def real_data():
         row(label, f"χ²/N = {na.fit(observation, method=method).chi2 / len(observation.data):.4f}")
 
 
-def reweighting(trials=4):
+def reweighting(trials=6):
     print(f"\nReweighting by every fourth of 48 points against a refit, {trials} data sets")
     row("method", "rms distance / band", "largest, median over sets", "effective samples")
     x = np.linspace(0, 3, 48)
