@@ -47,7 +47,7 @@ def race(fit):
         blocks = replicas.first_blocks(plan, RACED)
         target = replicas.target_of(plan, blocks)
         ours = replicas.seconds_to(target, replicas.our_run(plan, blocks), np.inf)
-        peer = replicas.peer_cell(peer_inputs(problem, plan, blocks), target, ours)
+        peer = replicas.peer_cell(peer_inputs(problem, plan, blocks), target, ours, longest=25)
     print(f"replicas per CPU s: ours {RACED / ours:.3g}, JAX {peer}", flush=True)
 
 

@@ -1,7 +1,7 @@
 """Replicas per CPU second against JAX with Optax, to the same validation χ².
 
 Both sides get the same networks, first weights and pseudo-data, on one core, warm. Each trains
-until the mean of its replicas' lowest validation χ² is within one of what a whole fit reaches.
+until half of its replicas are within one of the validation χ² at which a whole fit leaves them.
 The peer gets the best of two L-BFGS, Adam at three rates, and two array layouts. Ours runs on
 its defaults.
 """
@@ -49,12 +49,12 @@ def direct(points, _, random):
 
 
 def seconds_to(target, run, limit):
-    """CPU seconds until the mean lowest χ² is at the target; infinite if not within the limit."""
+    """CPU seconds until half the replicas are at their targets; infinite if not within the limit."""
     lowest, start = np.inf, time.process_time()
     for chi2 in run:
         lowest, spent = np.fmin(lowest, chi2), time.process_time() - start
-        if lowest.mean() <= target or spent > limit:
-            return spent if lowest.mean() <= target else np.inf
+        if (reached := np.median(lowest - target) <= 0) or spent > limit:
+            return spent if reached else np.inf
     raise AssertionError("optimisers never end")
 
 
@@ -71,9 +71,9 @@ def first_blocks(plan, count):
 
 
 def target_of(plan, blocks):
-    """One above the mean validation χ² that our replicas end at."""
+    """One above the validation χ² that each of our replicas ends at."""
     ends = [train(loss, weights, plan.optimiser, None).curves[:, 1] for loss, weights, _ in blocks]
-    return np.mean([np.nanmin(curves, axis=0) for curves in ends]) + 1
+    return np.concatenate([np.nanmin(curves, axis=0) for curves in ends]) + 1
 
 
 def peer_start(plan, blocks):
@@ -113,7 +113,7 @@ def peer_inputs(problem, plan, blocks):
     ]
 
 
-def peer_cell(arguments, target, ours):
+def peer_cell(arguments, target, ours, longest=8):
     """The peer's best speed over its layouts and optimisers, and how many times faster we are."""
     from benchmarks.replicas_peer import OPTIMISERS, validation_chi2
 
@@ -124,7 +124,7 @@ def peer_cell(arguments, target, ours):
         list(islice(run, 2))
         return time.process_time() - start
 
-    layout, least, best = min((True, False), key=stride_time), max(6 * ours, 0.5), None
+    layout, least, best = min((True, False), key=stride_time), max(longest * ours, 0.5), None
     for optimiser in OPTIMISERS:
         list(islice(validation_chi2(*arguments, optimiser, layout), 2))
         seconds = seconds_to(target, validation_chi2(*arguments, optimiser, layout), least)
@@ -148,7 +148,7 @@ def compare(make, points, hidden, functions):
     ours = seconds_to(target, our_run(plan, blocks), np.inf)
     peers = [peer_cell(one, target - rest, ours) for one in peer_inputs(problem, plan, blocks)]
     shape = "-".join(map(str, plan.design.networks[0].widths))
-    cells = [shape, make.__name__, points, plan.options.optimiser, f"{target / points:.3f}"]
+    cells = [shape, make.__name__, points, plan.options.optimiser, f"{target.mean() / points:.3f}"]
     cells += [f"{COUNT / ours:.3g}", *[*peers, ""][:2], f"{COUNT / whole:.3g}"]
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 

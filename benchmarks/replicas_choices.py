@@ -1,4 +1,4 @@
-"""Closure tests of the replicas' choices: the optimiser, and a prefactor against feature scaling."""
+"""Closure tests of replicas: the optimisers, and a prefactor against feature scaling."""
 
 import time
 

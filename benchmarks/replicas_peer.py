@@ -75,7 +75,7 @@ def _stride(task, layers, memory, own, training, validation, rate, search, sites
 
 
 def validation_chi2(task, layers, own, training, validation, optimiser, sites_last):
-    """Yields each replica's validation χ² after every stride; `own` is what else differs in them."""
+    """Yields the replicas' validation χ² after each stride; `own` is what else differs in them."""
     task, layers, *fixed = jax.tree.map(jnp.asarray, (task, layers, own, training, validation))
     search, rate = (optimiser, 0.0) if optimiser in LINE_SEARCHES else (None, optimiser)
     memory = jax.vmap(_optimiser(search, rate).init)(layers)

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from noansatz.partons.datasets import TOTAL
-from noansatz.partons.model import SUM_RULES
+from noansatz.partons.model import SUM_RULES, sensitivities
 from noansatz.results.solution import Diagnostics
-from noansatz.results.states import mean_and_samples
 
 if TYPE_CHECKING:
     from noansatz.partons.result import PartonFit
@@ -35,25 +34,13 @@ def checked_account(fit: "PartonFit", notes: Sequence[str]) -> Diagnostics:
     if missed > _SUM_RULE_TOLERANCE:
         warnings.append(f"A sample varies so fast that it misses a sum rule by {missed:.1g}.")
     notes = [*(note for note in account.notes if not note.startswith(_UNSEEN)), *notes]
-    if names := _unseen(fit):
+    if names := [name for name, size in sensitivities(fit.solution.problem).items() if size < 1]:
         notes.append(
             f"{_UNSEEN} {', '.join(names)}. These, and the flavours made of them, "
             "come from the constraints and the prior: their bands are no measurement."
         )
     every = tuple(dict.fromkeys([*account.warnings, *warnings]))
     return replace(account, figures=figures, notes=tuple(notes), warnings=every)
-
-
-def _unseen(fit: "PartonFit") -> list[str]:
-    """The functions that could change by their own size without the data telling."""
-    problem = fit.solution.problem
-    state = mean_and_samples(problem.layout, fit.distribution)[0]
-    slopes = problem.linearise(state)[1][: problem.points]
-    return [
-        function.name
-        for function, block in zip(problem.layout.functions, problem.layout.blocks, strict=True)
-        if np.linalg.norm(slopes[:, block].sum(axis=1)) < 1
-    ]
 
 
 def sum_rule_misses(fit: "PartonFit") -> dict[str, float]:

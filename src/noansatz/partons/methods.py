@@ -1,21 +1,14 @@
 """The general methods, set up for parton distributions."""
 
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar
-
-import numpy as np
+from dataclasses import replace
+from typing import Any
 
 from noansatz.api.fitting import as_method
 from noansatz.data.errors import InputError, unknown_name
-from noansatz.data.measurements import Data
 from noansatz.methods.base import Method
-from noansatz.methods.replicas import AtLeast, Replicas
-from noansatz.methods.replicas.bounds import shortfall
-from noansatz.methods.running import Runner
-from noansatz.model.observations import Observation
-from noansatz.model.problem import Problem
-from noansatz.partons.model import ENVELOPES, FUNCTIONS
-from noansatz.results.solution import Solution
+from noansatz.methods.replicas import Replicas
+from noansatz.partons.model import ENVELOPES
+from noansatz.partons.posterior import PhysicalPosterior
 
 SCALINGS: dict[str, dict[str, Any]] = {
     "prefactor": {
@@ -25,9 +18,6 @@ SCALINGS: dict[str, dict[str, Any]] = {
     "features": {"inputs": "ecdf"},
 }
 _NETWORK: dict[str, Any] = {"hidden": (25, 20), "shared": True, "size": 1.0, "iterations": 0}
-_WALL = 1e-4
-_WALL_DEPTH = 5
-_PRIOR_AT = np.array([1e-5, 1e-3, 0.01, 0.1, 0.3, 0.5, 0.75])
 
 
 def replicas(scaling: str = "prefactor", **options: Any) -> Replicas:
@@ -55,31 +45,4 @@ def as_parton_method(method: str | Method) -> Method:
 
 def ready(method: Method) -> Method:
     """What solves a parton problem by this method."""
-    return method if isinstance(method, Replicas) else _WithPrior(method)
-
-
-@dataclass(frozen=True)
-class _WithPrior:
-    """The posterior, with the physical part of its prior given to it as further data.
-
-    A bound becomes a steep wall. Each core is 1 ± 1 at a few x, as a replica's is at its start.
-    """
-
-    posterior: Method
-    name: ClassVar[str] = "posterior"
-
-    def solve(self, problem: Problem, seed: int, runner: Runner) -> Solution:
-        prior = [
-            Observation((f / f.factor)(_PRIOR_AT), Data(y=np.ones(len(_PRIOR_AT)), error=1))
-            for f in FUNCTIONS.values()
-        ]
-        walls = [
-            Observation(
-                shortfall(c.excess / _WALL - _WALL_DEPTH), Data(y=np.zeros(c.excess.size), error=1)
-            )
-            for c in problem.constraints
-            if isinstance(c, AtLeast)
-        ]
-        equalities = tuple(c for c in problem.constraints if not isinstance(c, AtLeast))
-        whole = Problem((*problem.observations, *prior, *walls), equalities)
-        return replace(self.posterior.solve(whole, seed, runner), problem=problem)
+    return method if isinstance(method, Replicas) else PhysicalPosterior(method)

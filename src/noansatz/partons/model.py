@@ -14,6 +14,7 @@ from noansatz.methods.replicas import AtLeast
 from noansatz.model.evaluation import evaluate
 from noansatz.model.expressions import Expression, x
 from noansatz.model.observations import Exactly, Observation
+from noansatz.model.problem import Problem
 from noansatz.model.unknowns import Function
 from noansatz.partons.basis import EVOLUTION, Partons, in_evolution_basis
 from noansatz.partons.datasets import DataSet
@@ -127,6 +128,17 @@ class Model:
 
     def observations(self, sets: Sequence[DataSet], t0: Partons | None) -> list[Observation]:
         return [Observation(self.prediction(one), one.data(t0)) for one in sets]
+
+
+def sensitivities(problem: Problem) -> dict[str, float]:
+    """For each function, how many σ the data move in all if it changes by its envelope."""
+    layout = problem.layout
+    state = (np.arange(layout.size) < layout.parameter_block.start).astype(float)
+    slopes = problem.linearise(state)[1][: problem.points]
+    return {
+        function.name: float(np.linalg.norm(slopes[:, block].sum(axis=1)))
+        for function, block in zip(layout.functions, layout.blocks, strict=True)
+    }
 
 
 def positivity_table(given: Any, scale: float) -> Table:

@@ -1,0 +1,71 @@
+"""The posterior, with what physics adds to its prior."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from noansatz.data.errors import InputError
+from noansatz.data.measurements import Data
+from noansatz.methods.base import Method
+from noansatz.methods.replicas import AtLeast
+from noansatz.methods.reweighting import selected
+from noansatz.methods.running import Runner
+from noansatz.model.expressions import Constant, Expression
+from noansatz.model.observations import Observation
+from noansatz.model.problem import Problem
+from noansatz.model.unknowns import Core
+from noansatz.partons.model import FUNCTIONS, sensitivities
+from noansatz.results.solution import Solution
+
+_PRIOR_AT = np.array([1e-5, 1e-3, 0.01, 0.1, 0.3, 0.5, 0.75])
+_NEGLIGIBLE = 0.5
+_FEWEST_SAMPLES = 50
+
+
+@dataclass(frozen=True)
+class PhysicalPosterior:
+    """Bounds cut the prior, so samples that break them are left out."""
+
+    posterior: Method
+    name: ClassVar[str] = "posterior"
+
+    def solve(self, problem: Problem, seed: int, runner: Runner) -> Solution:
+        bounds = [one for one in problem.constraints if isinstance(one, AtLeast)]
+        equalities = tuple(one for one in problem.constraints if one not in bounds)
+        whole = Problem(tuple(_with_prior(problem)), equalities)
+        found = replace(self.posterior.solve(whole, seed, runner), problem=problem)
+        return _within(found, bounds) if bounds else found
+
+
+def _with_prior(problem: Problem) -> list[Observation]:
+    """The observations, and further ones that hold each core that they see to 1 ± 1 at a few x.
+
+    Otherwise combinations that the data leave free drift to absurd sizes. The posterior takes a
+    function's size from the data that see it, however faintly: so where one cannot move the data,
+    its envelope stands in for it.
+    """
+    faint = {name for name, size in sensitivities(problem).items() if size < _NEGLIGIBLE}
+
+    def held(leaf: Expression) -> Expression:
+        is_faint = isinstance(leaf, Core) and leaf.function.name in faint
+        return Constant(np.ones(leaf.shape)) if is_faint else leaf
+
+    unit = Data(y=np.ones(len(_PRIOR_AT)), error=1)
+    prior = [1 + (name not in faint) * (Core(f)(_PRIOR_AT) - 1) for name, f in FUNCTIONS.items()]
+    real = [Observation(one.prediction.rewritten(held), one.data) for one in problem.observations]
+    return real + [Observation(one, unit) for one in prior]
+
+
+def _within(found: Solution, bounds: list[AtLeast]) -> Solution:
+    every, account = found.distribution, found.diagnostics
+    lowest = [every.estimate(one.excess).samples.min(axis=1) for one in bounds]
+    kept = np.flatnonzero(np.min(lowest, axis=0) >= 0)
+    note = f"{len(kept)} of the posterior's {len(every)} samples meet the positivity conditions"
+    if len(kept) < _FEWEST_SAMPLES:
+        raise InputError(
+            f"only {note}, too few for a band. Hold only tables positive, and no flavours; "
+            "ask for more samples; or use replicas"
+        )
+    account = replace(account, notes=(*account.notes, f"{note}, and are kept."))
+    return Solution(found.problem, selected(every, every.measure, kept), account)
