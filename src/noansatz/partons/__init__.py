@@ -1,6 +1,6 @@
 """Parton distributions of the proton, from data and FK tables."""
 
-from noansatz.partons.basis import EVOLUTION, FLAVOURS
+from noansatz.partons.basis import EVOLUTION, FLAVOURS, flavour_weights
 from noansatz.partons.commondata import read_commondata
 from noansatz.partons.datasets import DataSet, chi2, covariance, data_set, with_theory_covariance
 from noansatz.partons.evolution import make_table
@@ -26,6 +26,7 @@ __all__ = [
     "curve",
     "data_set",
     "fit",
+    "flavour_weights",
     "load",
     "make_table",
     "read_arrays",

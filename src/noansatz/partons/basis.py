@@ -31,7 +31,7 @@ class Partons(Protocol):
     """A set of distributions: an LHAPDF set, a fit, or a class of your own."""
 
     def xf(self, parton: str, x: ArrayLike, scale: float) -> Array:
-        """x f(x) of the central member, for a name of the evolution basis; the scale in GeV."""
+        """x f(x) of the central member, for a flavour or a name of the evolution basis."""
 
 
 def _from_flavours() -> Array:
@@ -64,13 +64,18 @@ def in_evolution_basis(parton: str | int) -> Array:
     return np.array([float(name == other) for other in EVOLUTION])
 
 
-def in_flavours(parton: str | int) -> dict[int, float]:
-    """Weights by PDG id, at any scale: Σ and V include bottom and top."""
+def flavour_weights(parton: str | int) -> dict[str, float]:
+    """The weight of each of the four flavours, their antiquarks and the gluon in a distribution."""
     name = name_of(parton)
     if name in PDG_IDS:
-        return {PDG_IDS[name]: 1.0}
-    row = FROM_FLAVOURS[EVOLUTION.index(name)]
-    weights = {PDG_IDS[flavour]: w for flavour, w in zip(FLAVOURS, row, strict=True) if w}
-    if name in ("Sigma", "V"):
+        return {name: 1.0}
+    row = FROM_FLAVOURS[EVOLUTION.index(name)].tolist()
+    return {flavour: weight for flavour, weight in zip(FLAVOURS, row, strict=True) if weight}
+
+
+def weights_by_id(parton: str | int) -> dict[int, float]:
+    """Weights by PDG id, at any scale: Σ and V include bottom and top."""
+    weights = {PDG_IDS[flavour]: weight for flavour, weight in flavour_weights(parton).items()}
+    if name_of(parton) in ("Sigma", "V"):
         weights |= {sign * heavy: weights[sign] for sign in (1, -1) for heavy in (5, 6)}
     return weights

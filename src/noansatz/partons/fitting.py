@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 import noansatz.api.fitting as general
 from noansatz.data.arrays import whole_number
+from noansatz.data.errors import InputError
 from noansatz.methods.base import Method
 from noansatz.output.files import FilePath
 from noansatz.partons.basis import Partons
@@ -81,6 +82,8 @@ def checked(
 ) -> Setting:
     """What a fit is given, refused before any work if its parts do not go together."""
     sets = as_sets(sets)
+    if reference is not None and not hasattr(reference, "xf"):
+        raise InputError(f"reference is a set of partons, as read_lhapdf gives, not {reference!r}")
     if theory_covariance is not None:
         sets = with_theory_covariance(sets, theory_covariance)
     listed = [positive] if isinstance(positive, Table | str) else list(positive)

@@ -14,7 +14,7 @@ from noansatz.data.errors import InputError
 from noansatz.data.readers.documents import documents_of
 from noansatz.data.readers.files import File, decoded, reporting
 from noansatz.output.files import FilePath, make_folder, write_text
-from noansatz.partons.basis import PDG_IDS, in_flavours
+from noansatz.partons.basis import PDG_IDS, weights_by_id
 
 _EDGE = 1e-9
 
@@ -53,7 +53,7 @@ class LhapdfSet:
         self._require_inside("Q", np.array(scale), blocks[0].scales[0], blocks[-1].scales[-1])
         block = [blocks[0], *(one for one in blocks if one.scales[0] <= scale)][-1]
         self._require_inside("x", points, block.x[0], block.x[-1])
-        weights = in_flavours(parton)
+        weights = weights_by_id(parton)
         values = block.values @ [weights.get(number or PDG_IDS["g"], 0) for number in block.ids]
         at_x = np.moveaxis(_interpolated(block.x, values, points), -1, 0)
         return _interpolated(block.scales, at_x, np.array(scale))[()]

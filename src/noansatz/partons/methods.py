@@ -6,6 +6,7 @@ from typing import Any
 from noansatz.api.fitting import as_method
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.methods.base import Method
+from noansatz.methods.posterior import Posterior
 from noansatz.methods.replicas import Replicas
 from noansatz.partons.model import ENVELOPES
 from noansatz.partons.posterior import PhysicalPosterior
@@ -18,6 +19,8 @@ SCALINGS: dict[str, dict[str, Any]] = {
     "features": {"inputs": "ecdf"},
 }
 _NETWORK: dict[str, Any] = {"hidden": (25, 20), "shared": True, "size": 1.0, "iterations": 0}
+# Eight functions multiply the posterior's patience, which would then allow it an hour.
+_POSTERIOR = Posterior(samples=1000, effective_samples=200, chains=4, patience=0.06)
 
 
 def replicas(scaling: str = "prefactor", **options: Any) -> Replicas:
@@ -35,7 +38,8 @@ def replicas(scaling: str = "prefactor", **options: Any) -> Replicas:
 
 def as_parton_method(method: str | Method) -> Method:
     """The method of a name. Replicas start from the envelopes, since data leave much undecided."""
-    chosen = replicas() if method == "replicas" else as_method(method)
+    named: dict[str, Method] = {"replicas": replicas(), "posterior": _POSTERIOR}
+    chosen = as_method(named.get(method, method) if isinstance(method, str) else method)
     if isinstance(chosen, Replicas):
         return replace(chosen, size=chosen.size or 1.0)
     if chosen.name != "posterior":

@@ -74,7 +74,7 @@ def exponents_figure(fit: "PartonFit", which: int) -> Figure:
     for name, axes in panels.items():
         samples = fit.effective_exponents(name)[which].samples(x)
         _draw_band(axes, x, samples, np.median(samples, axis=0), "median")
-        axes.set(xscale="linear" if which else "log", xlim=x[[0, -1]])
+        axes.set(xlim=x[[0, -1]], **({"xscale": "linear"} if which else {}))
         axes.set_ylabel(f"{'αβ'[which]} of $x{_SYMBOLS.get(name, name)}$")
         axes.set_ylim((-2, 10) if which else (-1.5, 2))
     return _with_legend(figure, fit)
@@ -89,6 +89,7 @@ def _panels(fit: "PartonFit", names: tuple[str, ...]) -> tuple[Figure, Array, di
     panels = dict(zip(names, map(styled, figure.subplots(2, 4).flat), strict=True))
     for axes in panels.values():
         axes.set(xscale="log", xlabel="$x$", xlim=(x[0], 1))
+        axes.minorticks_off()  # On eight panels they take most of the time to draw.
         axes.axvspan(x[0], low, color="0.92", zorder=0, label="no data")
     return figure, x, panels
 
