@@ -79,7 +79,7 @@ def by_replicas(card):
 def by_posterior(card):
     na.fit(na.Data([0, 1, 2], [1, 2, 2], 0.1), workers=1)
     fit = timed_fit("posterior", card, method="posterior", positive=card.options["positive"][:1])
-    closure("posterior", fit, na.Posterior(samples=400, chains=4, patience=0.01), 12)
+    closure("posterior", fit, na.Posterior(samples=400, chains=4, patience=0.005), 10)
 
 
 def main():

@@ -59,6 +59,7 @@ FUNCTIONS = {
 POSITIVE_AT = np.r_[0.01, 0.02, 0.04, 0.07, np.linspace(0.1, 0.9, 17)]
 """The x at which a flavour is held above zero."""
 _NODES = 96
+_FINE_NODES = 500
 _POWER = 5
 
 
@@ -97,8 +98,9 @@ def quadrature(count: int = _NODES) -> tuple[Array, Array]:
     return nodes**_POWER, _POWER * nodes ** (_POWER - 1) * weights
 
 
-def sum_rules() -> list[Exactly]:
-    nodes, weights = quadrature()
+def sum_rules(fine: bool = False) -> list[Exactly]:
+    """The fit holds them exact; the `fine` ones then check its quadrature."""
+    nodes, weights = quadrature(_FINE_NODES if fine else _NODES)
     return [Exactly(weights @ rule.integrand(nodes), rule.value) for rule in SUM_RULES.values()]
 
 

@@ -15,12 +15,13 @@ from noansatz.model.expressions import Constant, Expression
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Problem
 from noansatz.model.unknowns import Core
-from noansatz.partons.model import FUNCTIONS, sensitivities
+from noansatz.partons.model import FUNCTIONS, sensitivities, sum_rules
 from noansatz.results.solution import Solution
 
 _PRIOR_AT = np.array([1e-5, 1e-3, 0.01, 0.1, 0.3, 0.5, 0.75])
 _NEGLIGIBLE = 0.5
 _FEWEST_SAMPLES = 50
+_SUM_RULE_TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class PhysicalPosterior:
         equalities = tuple(one for one in problem.constraints if one not in bounds)
         whole = Problem(tuple(_with_prior(problem)), equalities)
         found = replace(self.posterior.solve(whole, seed, runner), problem=problem)
-        return _within(found, bounds) if bounds else found
+        return _within(found, bounds)
 
 
 def _with_prior(problem: Problem) -> list[Observation]:
@@ -58,10 +59,13 @@ def _with_prior(problem: Problem) -> list[Observation]:
 
 
 def _within(found: Solution, bounds: list[AtLeast]) -> Solution:
+    """Without the samples that break a bound, or hide a spike between a sum rule's nodes."""
     every, account = found.distribution, found.diagnostics
+    misses = [every.estimate(rule.prediction).samples - rule.value for rule in sum_rules(fine=True)]
     lowest = [every.estimate(one.excess).samples.min(axis=1) for one in bounds]
-    kept = np.flatnonzero(np.min(lowest, axis=0) >= 0)
-    note = f"{len(kept)} of the posterior's {len(every)} samples meet the positivity conditions"
+    kept = np.flatnonzero(np.min([*lowest, *(_SUM_RULE_TOLERANCE - np.abs(misses))], axis=0) >= 0)
+    conditions = "the sum rules" + " and positivity" * bool(bounds)
+    note = f"{len(kept)} of the posterior's {len(every)} samples meet {conditions}"
     if len(kept) < _FEWEST_SAMPLES:
         raise InputError(
             f"only {note}, too few for a band. Hold only tables positive, and no flavours; "

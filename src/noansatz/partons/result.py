@@ -32,8 +32,6 @@ from noansatz.results.curve import Curve
 from noansatz.results.estimate import Estimate
 from noansatz.results.solution import Solution
 
-_FINE_NODES = 500
-
 
 class Setting(NamedTuple):
     """What a fit was given. A saved fit keeps the scale, and the rest only as general data."""
@@ -100,9 +98,8 @@ class PartonFit(Fit):
     @cached_property
     def sum_rules(self) -> dict[str, Estimate]:
         """The integrals, by a rule five times as fine as that which the fit held exact."""
-        nodes, weights = model.quadrature(_FINE_NODES)
-        rules = model.SUM_RULES.items()
-        return {name: self.predict(weights @ rule.integrand(nodes)) for name, rule in rules}
+        rules = zip(model.SUM_RULES, model.sum_rules(fine=True), strict=True)
+        return {name: self.predict(rule.prediction) for name, rule in rules}
 
     def effective_exponents(self, parton: str | int) -> tuple[Curve, Curve]:
         """The α(x) and β(x) for which x^α, or (1−x)^β, has the local slope of x f."""
