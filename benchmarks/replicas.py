@@ -49,7 +49,7 @@ def direct(points, _, random):
 
 
 def seconds_to(target, run, limit):
-    """CPU seconds until half the replicas are at their targets; infinite if not within the limit."""
+    """CPU seconds until half the replicas are at their targets; infinite past the limit."""
     lowest, start = np.inf, time.process_time()
     for chi2 in run:
         lowest, spent = np.fmin(lowest, chi2), time.process_time() - start

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,6 +11,8 @@ import pytest
 import noansatz as na
 from noansatz import partons
 from noansatz.cli.main import main
+from noansatz.methods.replicas import AtLeast
+from noansatz.partons.posterior import PhysicalPosterior
 
 X = np.array([0.01, 0.05, 0.2, 0.5])
 FEW = partons.replicas(count=8)
@@ -150,10 +153,10 @@ def test_a_closure_test_takes_a_set_of_partons(toy_fit, truth):
 
 
 @pytest.mark.slow
-def test_the_posterior_agrees_with_the_replicas(toy_fit):
+def test_the_posterior_agrees_with_the_replicas(toy_fit, tmp_path):
     method = na.Posterior(samples=400, chains=4, patience=0.01)
     sets = toy_fit.setting.sets
-    fit = partons.fit(sets, method=method, positive=sets[0].tables[0])
+    fit = partons.fit(sets, method=method, positive=sets[0].tables[0], checkpoint=tmp_path)
     for data in sets:
         ours, theirs = fit.predict(data), toy_fit.predict(data)
         assert np.mean(abs(ours.value - theirs.value) / theirs.std) < 1
@@ -237,3 +240,28 @@ def test_faults_of_a_card_are_named(card, capsys, old, new, message):
 def test_the_commands_start_without_numba_or_matplotlib():
     program = "import sys, noansatz.partons; print({'numba', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_a_fit_resumes_from_its_checkpoint(toy, tmp_path):
+    first, again = (
+        partons.fit(toy.toy_data()[0], method=FEW, positive="g", t0=1, checkpoint=tmp_path)
+        for _ in range(2)
+    )
+    assert {path.name for path in tmp_path.iterdir()} == {"t0-1", "fit"}
+    np.testing.assert_array_equal(first["g"].samples(X), again["g"].samples(X))
+
+
+def test_the_posterior_keeps_the_samples_within_the_bounds(toy_fit):
+    """Replicas that know of no bound stand in for the sampler, which takes a minute."""
+    sampler = SimpleNamespace(solve=lambda *_: toy_fit.solution)
+    problem, values = toy_fit.solution.problem, toy_fit["d"].samples(0.3)
+
+    def bounded(least):
+        constraints = (*problem.constraints, AtLeast(partons.curve("d")([0.3]), least))
+        return PhysicalPosterior(sampler).solve(replace(problem, constraints=constraints), 0, None)
+
+    middle = np.quantile(values, 0.2)
+    kept = bounded(middle).distribution.estimate(partons.curve("d")(0.3)).samples
+    np.testing.assert_allclose(kept, values[values >= middle])
+    with pytest.raises(na.InputError, match="only 0 of the posterior's 40 samples meet"):
+        bounded(10)

@@ -137,7 +137,7 @@ def test_commondata_errors_cuts_and_t0(tmp_path, truth):
         ("data", "2.0", "two", "must be real numbers"),
         ("errors", "  stat: 0.1\n", "", "row 1: stat is nan"),
         ("errors", "MULT", "MUL", "not ADD or MULT"),
-        ("metadata", "kinematics", "kinematic", "as commondata, cannot be read: 'kinematics'"),
+        ("metadata", "kinematics", "kinematic", "the key 'kinematics' is missing"),
         ("metadata", "data.yaml", "../data.yaml", "which is outside"),
         ("metadata", "operation: null", "operation: RATIO", "takes 2 tables, not 1"),
     ],

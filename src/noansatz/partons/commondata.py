@@ -1,6 +1,7 @@
 """NNPDF's commondata: a folder of YAML files for each measurement."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import numpy as np
 from noansatz.data.arrays import Array, column, finite
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.data.readers.documents import documents_of
-from noansatz.data.readers.files import File, reporting
+from noansatz.data.readers.files import File
 from noansatz.output.files import FilePath
 from noansatz.partons.datasets import DataSet, Source
 from noansatz.partons.table_files import SUFFIXES, read_table
@@ -19,7 +20,6 @@ from noansatz.partons.tables import Table, joined
 USUAL_CUTS = {"Q2": 3.49, "W2": 12.5}
 """NNPDF4.0's for deep-inelastic scattering, in GeV²."""
 _EMPTY = ("", "null", "~", "None")
-_MALFORMED = (KeyError, TypeError, AttributeError, IndexError)
 
 
 def read_commondata(
@@ -42,7 +42,7 @@ def read_commondata(
     """
     folder = Path(folder)
     path = folder / "metadata.yaml"
-    with reporting(f"{path}, as commondata,", _MALFORMED):
+    with _well_formed(path):
         metadata = _document(path)
         entry = _observable(metadata, observable, path)
         name = name or f"{metadata.get('setname', folder.name)}_{entry['observable_name']}"
@@ -52,7 +52,7 @@ def read_commondata(
         central = _inside(folder, entry["data_central"])
         places = _inside(folder, entry["kinematics"]["file"])
         found = _tables(tables, theory, name)
-    with reporting(f"{central}, as commondata,", _MALFORMED):
+    with _well_formed(central):
         values = _document(central)["data_central"]
         y = column(values, len(values), "the value", str(central))
     whole = DataSet(
@@ -66,6 +66,16 @@ def read_commondata(
     )
     is_dis = str(entry.get("process_type")).startswith("DIS")
     return _after_cuts(whole, {**(USUAL_CUTS if is_dis else {}), **(cuts or {})})
+
+
+@contextmanager
+def _well_formed(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as key:
+        raise InputError(f"{path}: the key {key} is missing") from None
+    except (TypeError, AttributeError, IndexError, StopIteration):
+        raise InputError(f"{path} is empty, or not laid out as NNPDF's commondata") from None
 
 
 def _document(path: Path) -> Any:
@@ -119,7 +129,7 @@ def _tables(given: Any, theory: dict[str, Any], name: str) -> tuple[Table, ...]:
 def _sources(paths: Sequence[Path], size: int, name: str) -> tuple[Source, ...]:
     sources: list[Source] = []
     for number, path in enumerate(paths, 1):
-        with reporting(f"{path}, as commondata,", _MALFORMED):
+        with _well_formed(path):
             document = _document(path)
             for key, definition in document["definitions"].items():
                 kind, treatment = definition["type"], definition["treatment"]
@@ -142,7 +152,7 @@ def _kinematics(path: Path, size: int) -> dict[str, Array]:
         ends = ["mid"] if cell.get("mid", "") not in _EMPTY else ["min", "max"]
         return finite([cell[end] for end in ends], f"{path}: the kinematics").mean()
 
-    with reporting(f"{path}, as commondata,", _MALFORMED):
+    with _well_formed(path):
         bins = _document(path)["bins"]
         return {k: column([middle(row[k]) for row in bins], size, k, str(path)) for k in bins[0]}
 

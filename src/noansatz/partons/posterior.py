@@ -20,7 +20,7 @@ from noansatz.results.solution import Solution
 
 _PRIOR_AT = np.array([1e-5, 1e-3, 0.01, 0.1, 0.3, 0.5, 0.75])
 _NEGLIGIBLE = 0.5
-_FEWEST_SAMPLES = 50
+_FEWEST_SAMPLES = 30
 _SUM_RULE_TOLERANCE = 1e-4
 
 
