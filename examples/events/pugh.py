@@ -36,10 +36,10 @@ def error(scores, rows):
     return Scores(scores[rows], test_y[rows]).misclassification()
 
 
-def verdict(title, scores, rows):
+def verdict(title, scores, rows, tries=1):
     gain = error(logistic, rows) - error(scores, rows)
     conclusion = "better" if gain.value > 0 else "worse"
-    conclusion = conclusion if gain.p_value < 0.05 else "no difference is shown"
+    conclusion = conclusion if tries * gain.p_value < 0.05 else "no difference is shown"
     print(f"{title}: accuracy {1 - error(scores, rows)}, gain {gain}: {conclusion}")
 
 
@@ -52,8 +52,8 @@ networks = {width: trained(Network(hidden=width, **plain)) for width in widths}
 chosen = min(networks, key=lambda width: error(networks[width], few).value)
 
 print(f"Logistic regression on 100 test events: accuracy {1 - error(logistic, few)}")
-verdict(f"The best width there, {chosen}", networks[chosen], few)
-print(f"That gain is flattered: it is the best of {len(widths)} tries on the same events.\n")
+verdict(f"The best width there, {chosen}", networks[chosen], few, tries=len(widths))
+print(f"That verdict allows for picking the best of {len(widths)} tries on the same events.\n")
 print(f"Logistic regression on 9,900 other events: accuracy {1 - error(logistic, many)}")
 verdict("The same network", networks[chosen], many)
 verdict("Our network, on the same 1,000 training events", trained("network"), many)
