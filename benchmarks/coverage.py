@@ -107,7 +107,7 @@ def report(title, truths, rows):
     line("all", "", np.exp(np.mean(np.log(ratios))), means)
 
 
-def main(copies=60):
+def main(copies=50):
     with ProcessPoolExecutor() as pool:
         rows = list(pool.map(_row, [(k, copies) for k in range(len(TUNING) + len(HELD_OUT))]))
     report("tuned on", TUNING, rows[: len(TUNING)])

@@ -25,6 +25,8 @@ from noansatz.results.networks import Networks
 from noansatz.results.solution import Solution
 
 _MOST_UNITS = 60
+_BLURRED_SITES = 8
+_RARER = 50
 PRIOR = Prior()
 
 
@@ -34,8 +36,9 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     layout = warm.problem.layout
     breadth = max(len(layout.functions), 1)
     most_units = _MOST_UNITS * breadth + len(warm.model.stiff_rows)
-    start = first_position(warm.model, PRIOR, most_units, len(prepared.noises))
-    chains = Chains(start, options.chains, PRIOR, seed, runner)
+    prior = PRIOR if prepared.of_curves or not _is_blurred(warm) else _for_operators(PRIOR)
+    start = first_position(warm.model, prior, most_units, len(prepared.noises))
+    chains = Chains(start, options.chains, prior, seed, runner)
     _require_constraints(warm, warm.run(chains, breadth))
     each = -(-options.samples // options.chains)
     wanted = min(options.effective_samples, options.samples / 2)
@@ -53,6 +56,22 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     added = _added_variance(problem, warm.problem, prepared.noises, record.noise)
     solved = problem.with_added_variance(added) if any(a is not None for a in added) else problem
     return Solution(solved, distribution, account(cores, sampled, chains, len(tame)))
+
+
+def _is_blurred(warm: WarmUp) -> bool:
+    """Whether most data are sums over many x."""
+    jacobian = stacked([term.prediction for term in warm.problem.terms], warm.state)[1]
+    sites = (jacobian[:, : warm.problem.layout.parameter_block.start] != 0).sum(axis=1)
+    return bool(np.median(sites) > _BLURRED_SITES)
+
+
+def _for_operators(prior: Prior) -> Prior:
+    """What an operator hides, the data cannot ask for: so the prior must keep it in the band."""
+    kinds = np.array(prior.kinds)
+    # With most of its crests hidden, a wave would stand in for a peak.
+    kinds[shapes.RINGING :] /= _RARER
+    chances = tuple((kinds / kinds.sum()).tolist())
+    return prior._replace(kinds=chances, fewest_units=12, log_gain_spread=1.0)
 
 
 def _cores(record: Record, warm: WarmUp) -> dict[str, Networks]:

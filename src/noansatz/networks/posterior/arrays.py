@@ -31,6 +31,7 @@ class Prior(NamedTuple):
 
     kinds: tuple[float, ...] = (0.2, 0.1, 0.15, 0.17, 0.13, 0.15, 0.05, 0.05)
     one_more_unit: float = 0.9
+    fewest_units: int = 0
     thrift: float = 0.3
     independence: float = 1.2
     centre: float = 2.0

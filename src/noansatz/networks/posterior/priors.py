@@ -11,6 +11,8 @@ from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Model, Position, Prior
 
+_INSISTENCE = 5.0
+
 
 @inlined
 def below(random: Generator, count: int) -> int:
@@ -27,7 +29,8 @@ def log_normal(value: float, mean: float, spread: float) -> float:
 @inlined
 def log_odds_of_one_more(prior: Prior, units: int) -> float:
     """ln P(units + 1) / P(units)."""
-    return math.log(prior.one_more_unit * (units + 1) / (units + 1 + prior.thrift))
+    odds = prior.one_more_unit * (units + 1) / (units + 1 + prior.thrift)
+    return math.log(odds) + _INSISTENCE * (units < prior.fewest_units)
 
 
 @inlined
