@@ -55,6 +55,18 @@ nav:
       - nucleon.md
       - partons.md
       - events.md
+      - events-judging.md
+      - events-files.md
+      - events-examples.md
   - reference.md
-  - figures.md
+  - Measured figures:
+      - figures/posterior.md
+      - figures/speed.md
+      - figures/evidence.md
+      - figures/inverse.md
+      - figures/replicas.md
+      - figures/files.md
+      - figures/nucleon.md
+      - figures/partons.md
+      - figures/events.md
   - architecture.md

@@ -12,6 +12,6 @@ def optional(package: str, extra: str, feature: str) -> ModuleType:
         return import_module(package)
     except ImportError:
         raise InputError(
-            f"{feature} needs the package {package}, of noansatz's extra {extra!r}. "
-            f"Install it with: pip install {package}"
+            f"{feature} needs the package {package.partition('.')[0]}. "
+            f'Install it with: pip install "noansatz[{extra}]"'
         ) from None
