@@ -153,15 +153,13 @@ def test_a_closure_test_takes_a_set_of_partons(toy_fit, truth):
 
 
 @pytest.mark.slow
-def test_the_posterior_agrees_with_the_replicas(toy_fit, tmp_path):
-    method = na.Posterior(samples=400, chains=4, patience=0.01)
-    sets = toy_fit.setting.sets
-    fit = partons.fit(sets, method=method, positive=sets[0].tables[0], checkpoint=tmp_path)
-    for data in sets:
-        ours, theirs = fit.predict(data), toy_fit.predict(data)
-        assert np.mean(abs(ours.value - theirs.value) / theirs.std) < 1
-        assert np.median(ours.std / theirs.std) == pytest.approx(1, abs=0.4)
-    assert fit.verdict.figures["largest_sum_rule_miss"] < 1e-3
+def test_the_posterior_finds_the_truth(toy, truth, tmp_path):
+    method, sets = na.Posterior(samples=400, chains=4, patience=0.003), toy.toy_data()
+    fit = partons.fit(sets, method=method, positive=sets[0].tables, t0=truth, checkpoint=tmp_path)
+    pulls = [(fit.predict(s).value - s.predict(truth)) / fit.predict(s).std for s in sets]
+    assert 0.5 < np.sqrt(np.mean(np.concatenate(pulls) ** 2)) < 1.5
+    assert fit.chi2_by_set["total"] < partons.chi2(sets, truth)["total"]
+    assert fit.verdict.figures["largest_sum_rule_miss"] <= 1e-4
 
 
 @pytest.mark.parametrize(
