@@ -21,6 +21,8 @@ plugins:
         python:
           paths: [src]
           options:
+            # Our docstrings may describe two arguments in one line.
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
             heading_level: 3
             members_order: source
             merge_init_into_class: true

@@ -172,7 +172,7 @@ def test_the_printed_formula_is_as_accurate_as_it_says(which, most, request, tmp
     mean = np.exp(mean) if r"f(x) = \exp" in text else mean
     variance = np.exp(variance) if r"2(x) = \exp" in text else variance
     stated = [float(number) for number in re.findall(r"within \$([\d.]+)", text)]
-    width = np.ptp(curve.interval(x), axis=0) / 2
+    width = curve.std(x)
     assert abs((mean - curve(x)) / width).max() < stated[0] <= most
     assert abs(np.sqrt(variance) / width - 1).max() < stated[1] <= most
 

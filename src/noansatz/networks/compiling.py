@@ -2,6 +2,7 @@
 
 import hashlib
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
@@ -17,6 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 _ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
 # Pieces allocate nothing, so they need no reference counts, which cost more than a small step.
 _PIECE = {**_ARITHMETIC, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_FIRST_CALL = threading.Lock()
 
 
 def piece(function: F) -> F:
@@ -39,10 +41,11 @@ def kernel(function: F) -> F:
 
     @wraps(function)
     def run(*arguments: Any) -> Any:
-        if compiled.overloads:
-            return compiled(*arguments)
-        with event.install_listener("numba:compile", _CompileNotice()):
-            return compiled(*arguments)
+        if not compiled.overloads:
+            # Numba types arguments outside its own lock, which can upset another thread's compiler.
+            with _FIRST_CALL, event.install_listener("numba:compile", _CompileNotice()):
+                compiled.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
 
     run.compiled = compiled  # type: ignore[attr-defined]
     return cast(F, run)

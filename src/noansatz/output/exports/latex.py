@@ -86,15 +86,15 @@ def latex_formulas(extents: Mapping[str, Extent], ranges: list[tuple[float, floa
                 f"no formula of up to {_MOST_TERMS} terms follows {name!r} within "
                 f"{_WORST_MISS:.0%} of its band. Export a table, or a narrower range"
             )
-        best = min(found, key=lambda one: _cost(one.mean) + _cost(one.variance) / 4)
+        best = min(found, key=lambda one: _cost(one.mean) + _cost(one.variance))
         parts.append(_written(name, best, low, high))
     return "\n".join(parts)
 
 
 def _cost(series: _Series) -> float:
-    """Short of the aim, ten more terms must halve the miss."""
+    """Short of the aim, thirty more terms must halve the miss."""
     shortfall = 0 if series.miss <= _AIM else 3 + np.log2(series.miss / _AIM)
-    return shortfall + len(series.coefficients) / 10
+    return shortfall + len(series.coefficients) / 30
 
 
 def _formulas(extent: Extent, low: float, high: float) -> Iterator[_Formula]:
@@ -109,8 +109,7 @@ def _formulas(extent: Extent, low: float, high: float) -> Iterator[_Formula]:
         else:
             x = (low + shift) * ((high + shift) / (low + shift)) ** ((t + 1) / 2) - shift
         estimate = extent.curve.at(np.clip(x, low, high))
-        # Unlike the standard deviation, this is not moved by a spike in one sample.
-        mean, width = estimate.value, np.ptp(estimate.interval(), axis=0) / 2
+        mean, width = estimate.value, estimate.std
         # Where a constraint closes the band, no series could follow it to the last digit.
         band = np.maximum(width, (len(extent.pinned) > 0) * np.median(width) / 10) + 1e-150
         if np.isfinite(mean + width).all():
@@ -149,7 +148,7 @@ def _written(name: str, formula: _Formula, low: float, high: float) -> str:
     rows = [[str(k), cell(formula.mean, k), cell(formula.variance, k)] for k in range(terms)]
     return "\n".join(
         [
-            rf"The mean $f$ of {_text(name)}, and half the width $\sigma$ of its 68\% band, are",
+            rf"The mean $f$ of {_text(name)}, and its standard deviation $\sigma$, are",
             rf"\[ f(x) = {series(formula.mean, 'a')}, \qquad",
             rf"   \sigma^2(x) = {series(formula.variance, 'b')}, \]",
             rf"\[ t = 2\,\frac{{u(x) - u({a})}}{{u({b}) - u({a})}} - 1, \qquad u(x) = {scale}, \]",
