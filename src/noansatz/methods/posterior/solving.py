@@ -27,6 +27,8 @@ from noansatz.results.solution import Solution
 _MOST_UNITS = 60
 _BLURRED_SITES = 8
 _RARER = 50
+# Beyond this, the spare units of `_for_operators` cost minutes.
+_MOST_BLURRED_FUNCTIONS = 3
 PRIOR = Prior()
 
 
@@ -36,7 +38,8 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     layout = warm.problem.layout
     breadth = max(len(layout.functions), 1)
     most_units = _MOST_UNITS * breadth + len(warm.model.stiff_rows)
-    prior = PRIOR if prepared.of_curves or not _is_blurred(warm) else _for_operators(PRIOR)
+    is_plain = prepared.of_curves or breadth > _MOST_BLURRED_FUNCTIONS or not _is_blurred(warm)
+    prior = PRIOR if is_plain else _for_operators(PRIOR)
     start = first_position(warm.model, prior, most_units, len(prepared.noises))
     chains = Chains(start, options.chains, prior, seed, runner)
     _require_constraints(warm, warm.run(chains, breadth))
