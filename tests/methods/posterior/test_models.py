@@ -7,6 +7,9 @@ from scipy.integrate import quad
 import noansatz as na
 from noansatz.methods.posterior.compression import compress
 from noansatz.methods.posterior.convergence import r_hat_and_effective_samples
+from noansatz.methods.posterior.preparation import prepare
+from noansatz.methods.posterior.warm_up import WarmUp
+from noansatz.model.problem import Problem
 
 X = np.linspace(0.05, 0.95, 15)
 
@@ -130,3 +133,10 @@ def test_chains_that_cannot_converge_say_so():
     fit = na.fit(measured(np.sin(30 * x**2) / (0.1 + x), 1e-5, x), method=method)
     assert not fit.verdict.figures["converged"]
     assert "Not converged" in fit.verdict.warnings[0]
+
+
+def test_no_chain_visits_a_scale_on_which_chi2_is_lost_in_rounding():
+    x = np.geomspace(1, 1e6, 40)
+    observation = na.Observation(na.Function(), na.Data(x, x**-3, error=0.05 * x**-3))
+    chances = WarmUp(prepare(Problem((observation,)))).model.warps[0, :, -1]
+    assert chances[0] == -np.inf < chances[-1]

@@ -19,6 +19,7 @@ from noansatz.networks.posterior.arrays import Model
 _MOST_STIFF_DATA = 8
 _STIFF_RATIO = 3e3
 _ROWS_AT_ONCE = 5000
+_LOST_IN_ROUNDING = 1e13
 
 
 class Surrogate:
@@ -96,7 +97,15 @@ class Surrogate:
                 outputs, slopes = unwarped(warp, state[layout.blocks[k]])
                 model.slopes[rung, entries] = slopes
                 model.shifts[k, rung, : len(values)] = -(block @ (slopes * outputs))
+            self._close_hopeless_rungs(
+                model.warps[k, : len(ladder)], model.shifts[k, : len(ladder)]
+            )
         return model
+
+    def _close_hopeless_rungs(self, warps: Array, shifts: Array) -> None:
+        """On a scale whose χ² is lost in rounding, a chain would accept nonsense."""
+        sizes = np.sum(np.delete(shifts, self.stiff_rows, axis=1) ** 2, axis=1)
+        warps[sizes > max(_LOST_IN_ROUNDING, 1e4 * sizes.min()), at.LOG_RUNG_CHANCE] = -np.inf
 
 
 def _precise_rows(jacobian: Matrix) -> Array:
