@@ -23,6 +23,7 @@ plugins:
           options:
             # Our docstrings may describe two arguments in one line.
             docstring_options: {warn_unknown_params: false, warn_missing_types: false}
+            docstring_section_style: list
             heading_level: 3
             members_order: source
             merge_init_into_class: true
