@@ -11,6 +11,7 @@ from noansatz.networks.posterior.arrays import Model, Position, Prior, Record, S
 from noansatz.networks.posterior.workspace import Run, do_run
 
 _FAR_BEHIND = 7.0
+_STUCK = 0.03
 
 
 class Chains:
@@ -25,7 +26,7 @@ class Chains:
     ) -> None:
         self.positions = [start] * count
         self.prior, self._seed, self._runner = prior, seed, runner
-        self.acceptance = 1.0
+        self._acceptances = np.ones(count)
         self.held_rungs: dict[int, Array] = {}
         self._runs = 0
 
@@ -49,14 +50,19 @@ class Chains:
             runs.append(Run(model, self.prior, tape, own, probes, start, random))
         outcomes = self._runner.map(do_run, runs, label)
         self.positions = [outcome.position for outcome in outcomes]
-        self.acceptance = float(np.mean([outcome.acceptance for outcome in outcomes]))
+        self._acceptances = np.array([outcome.acceptance for outcome in outcomes])
         return [outcome.record for outcome in outcomes]
 
+    @property
+    def acceptance(self) -> float:
+        return float(self._acceptances.mean())
+
     def replace_stragglers(self, records: Sequence[Record]) -> bool:
-        """Restart chains that are far behind the best from others. Returns whether any were."""
+        """Restart from others the chains that are stuck or far behind. Returns whether any were."""
         late = [record.scores[len(record.scores) // 2 :] for record in records]
         scores = np.nan_to_num([np.median(score) for score in late], nan=-1e300, neginf=-1e300)
-        behind = scores < scores.max() - _FAR_BEHIND
+        stuck = self._acceptances < _STUCK * self._acceptances.max()
+        behind = stuck | (scores < scores[~stuck].max() - _FAR_BEHIND)
         ahead = np.flatnonzero(~behind)
         for turn, index in enumerate(np.flatnonzero(behind)):
             self.positions[index] = self.positions[ahead[turn % len(ahead)]]
