@@ -4,8 +4,8 @@ It is analytic for |Im ln Q²| < π, so it cannot turn much within one e-fold of
 are dropped. That gives the posterior under a prior without them.
 """
 
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from noansatz.data.arrays import Array
 from noansatz.nucleon.constants import SACHS
 from noansatz.nucleon.interface import FormFactors
 from noansatz.results.distribution import Distribution
+from noansatz.results.networks import Networks
 
 SHARPEST_BEND = 2.0
 """Of G/G_D, as its second derivative by ln Q². Kelly's and Ye's curves stay below 0.5."""
@@ -30,19 +31,14 @@ def is_smooth(fitted: FormFactors) -> Array:
 
 def kept_samples(posterior: Distribution, kept: Array) -> Distribution:
     """Some of a posterior's samples, to seven digits: plenty for a draw, and half the file."""
+    cores, members = cast("dict[str, Networks]", posterior.cores), np.flatnonzero(kept)
     return Distribution(
-        {name: _kept_networks(networks, kept) for name, networks in posterior.cores.items()},
+        {name: _shortened(networks.take(members)) for name, networks in cores.items()},
         {n: v[kept].astype(np.float32).astype(float) for n, v in posterior.parameters.items()},
         posterior.measure,
     )
 
 
-def _kept_networks(networks: Any, kept: Array) -> Any:
-    members = {name: getattr(networks, name)[kept] for name in ("rungs", "biases", "sizes")}
-    units = {
-        field.name: getattr(networks, field.name)[np.repeat(kept, networks.sizes)]
-        for field in fields(networks)
-        if field.name not in (*members, "axes", "warps")
-    }
-    short = {name: v.astype(np.float32) for name, v in units.items() if v.dtype == float}
-    return replace(networks, **members, **(units | short))
+def _shortened(networks: Networks) -> Networks:
+    of_units = ("weights", "frequencies", "phases", "centres", "slopes")
+    return replace(networks, **{n: getattr(networks, n).astype(np.float32) for n in of_units})

@@ -1,7 +1,7 @@
 """Networks drawn from the posterior."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -19,6 +19,13 @@ _NUMBERS_IN_CACHE = 16_000
 @cache
 def _in_one_column(kind: int) -> Any:
     return lambda u, frequency, phase: shapes.SHAPES[kind](u, u * u, frequency * u + phase)
+
+
+def units_of(members: Array, sizes: Array) -> Array:
+    """Where the units of some members stand among those of all; members may repeat."""
+    counts = sizes[members]
+    shifts = np.cumsum(sizes)[members] - np.cumsum(counts)
+    return np.arange(counts.sum()) + np.repeat(shifts, counts)
 
 
 def _logarithmic(x: Any) -> Any:
@@ -56,6 +63,13 @@ class Networks:
 
     def __len__(self) -> int:
         return len(self.biases)
+
+    def take(self, members: Array) -> "Networks":
+        """The members of these indices, which may repeat."""
+        rows = dict.fromkeys(("rungs", "biases", "sizes"), members)
+        units = units_of(members, self.sizes)
+        names = (field.name for field in fields(self) if field.name not in ("axes", "warps"))
+        return replace(self, **{name: getattr(self, name)[rows.get(name, units)] for name in names})
 
     @cached_property
     def _owners(self) -> Array:

@@ -10,6 +10,7 @@ from noansatz.methods.posterior.chains import Chains
 from noansatz.methods.posterior.convergence import Convergence, convergence
 from noansatz.methods.posterior.warm_up import WarmUp
 from noansatz.networks.posterior.arrays import Record
+from noansatz.results.networks import units_of
 
 AGREEMENT = 1.1
 _CLOSE_AGREEMENT = 1.05
@@ -67,16 +68,10 @@ def _probes(warm: WarmUp) -> Array:
 
 def _joined(old: Record, new: Record) -> Record:
     """Every second sample of `old`, then `new`."""
-    return merged([chosen(old, np.arange(1, len(old.counts), 2)), new])
-
-
-def chosen(record: Record, samples: Array) -> Record:
-    """The given samples, which may repeat."""
-    counts = record.counts[samples]
-    shifts = np.cumsum(record.counts)[samples] - np.cumsum(counts)
-    units = record.units[np.arange(counts.sum()) + np.repeat(shifts, counts)]
-    rest = (part[samples] for part in (record.rungs, record.noise, record.scores))
-    return Record(record.probes, record.values[samples], units, counts, *rest)
+    kept = np.arange(1, len(old.counts), 2)
+    thinned = [old.values[kept], old.units[units_of(kept, old.counts)]]
+    thinned += [part[kept] for part in (old.counts, old.rungs, old.noise, old.scores)]
+    return merged([Record(old.probes, *thinned), new])
 
 
 def merged(records: Sequence[Record]) -> Record:

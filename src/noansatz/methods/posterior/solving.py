@@ -10,7 +10,7 @@ from noansatz.methods.posterior import Posterior
 from noansatz.methods.posterior.account import account
 from noansatz.methods.posterior.chains import Chains
 from noansatz.methods.posterior.preparation import UnknownNoise, prepare
-from noansatz.methods.posterior.sampling import chosen, merged, sample
+from noansatz.methods.posterior.sampling import merged, sample
 from noansatz.methods.posterior.taming import tame_samples
 from noansatz.methods.posterior.warm_up import WarmUp
 from noansatz.methods.running import Runner
@@ -48,15 +48,19 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     sampled = sample(chains, warm, each, wanted, options.patience * breadth)
 
     record = merged(sampled.records)
-    cores = _cores(record, warm)
-    tame = tame_samples(layout.functions, list(cores.values()), len(record.counts))
+    every = {
+        function.name: networks(record, k, warm.x_scales[k].axes, warm.ladders[k])
+        for k, function in enumerate(layout.functions)
+    }
+    count = len(record.counts)
+    tame = tame_samples(layout.functions, list(every.values()), count)
     # Evenly spread repeats of the others keep the number of samples.
-    record = chosen(record, tame[np.arange(len(record.counts)) * len(tame) // len(record.counts)])
-    cores = _cores(record, warm)
-    values = record.values[:, record.values.shape[1] - len(layout.parameters) :].T
+    kept = tame[np.arange(count) * len(tame) // count]
+    cores = {name: core.take(kept) for name, core in every.items()}
+    values = record.values[kept, record.values.shape[1] - len(layout.parameters) :].T
     parameters = {p.name: row.copy() for p, row in zip(layout.parameters, values, strict=True)}
     distribution = Distribution(cores, parameters, Samples())
-    added = _added_variance(problem, warm.problem, prepared.noises, record.noise)
+    added = _added_variance(problem, warm.problem, prepared.noises, record.noise[kept])
     solved = problem.with_added_variance(added) if any(a is not None for a in added) else problem
     return Solution(solved, distribution, account(cores, sampled, chains, len(tame)))
 
@@ -75,13 +79,6 @@ def _for_operators(prior: Prior) -> Prior:
     kinds[shapes.RINGING :] /= _RARER
     chances = tuple((kinds / kinds.sum()).tolist())
     return prior._replace(kinds=chances, fewest_units=12, log_gain_spread=1.0)
-
-
-def _cores(record: Record, warm: WarmUp) -> dict[str, Networks]:
-    return {
-        function.name: networks(record, k, warm.x_scales[k].axes, warm.ladders[k])
-        for k, function in enumerate(warm.problem.layout.functions)
-    }
 
 
 def networks(record: Record, function: int, axes: Array, ladder: Array) -> Networks:
