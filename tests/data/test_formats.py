@@ -43,7 +43,8 @@ def assert_is_columns(data):
 
 def assert_is_record(data):
     assert_array_equal(data.bins, [[0, 1], [1, 3]])
-    assert_allclose([data.y, data.point_error, *data.common_shifts], [[10, 20], [1, 3], [2, 0]])
+    variances = np.square([data.point_error, *data.common_shifts])
+    assert_allclose([data.y, *variances], [[10, 20], [1 + 2, 9], [2, 0]])
     assert data.x_label == "PT [GEV]"
     assert "Left out" in data.notes[0]
 

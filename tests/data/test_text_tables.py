@@ -137,14 +137,29 @@ def test_dropped_rows_are_noted(saved):
 def test_named_errors_and_their_correlation(saved):
     path = saved("x,y,stat,syst,lumi err\n1,10,3,4,1\n2,20,3,4,2\n")
     data = read(path)
-    assert_allclose(data.covariance, [[26, 18], [18, 29]])
+    assert_allclose(data.covariance, [[26, 10], [10, 29]])
+    assert_allclose(read(path, systematics="syst").covariance, [[26, 18], [18, 29]])
     assert_allclose([*data.normalisations.values()], [[0.1, 0.1]])
-    assert "syst (each fully correlated" in data.notes[-2]
+    assert "syst (half of its variance correlated" in data.notes[-2]
     assert_allclose(read(path, independent="sys*").point_error, 5)
     assert_allclose(read(path, error="stat,syst").covariance, 25 * np.eye(2))
     assert list(read(path, shared="syst").systematics) == ["syst"]
     other = read(saved("x,y,stat,syst\n1,11,3,4\n2,21,3,4\n"))
     assert not data.systematics.keys() & other.systematics.keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "common"), [("dsys", 8), ("G_sys", 8), ("total sys", 8), ("sys JES", 16), ("sys1", 16)]
+)
+def test_only_a_systematic_that_names_no_cause_is_a_sum(saved, name, common):
+    data = read(saved(f"x,G,stat,{name}\n1,10,3,4\n2,20,3,4\n"))
+    assert_allclose(data.covariance, [[25, common], [common, 25]])
+
+
+def test_a_sum_adds_to_the_matrix_of_the_other_errors(saved):
+    path = saved("x,y,stat,sys\n1,10,3,4\n2,20,3,4\n")
+    data = read(path, correlation=[[1, 1 / 3], [1 / 3, 1]], matrix_of="stat")
+    assert_allclose(data.covariance, [[25, 11], [11, 25]])
 
 
 @pytest.mark.parametrize("total", ["error", "total error"])

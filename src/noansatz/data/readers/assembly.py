@@ -128,8 +128,8 @@ class Assembly:
                 problem = f"{source.label} is {{}}; an error cannot be negative"
                 refuse_rows(source.plus < 0, source.plus, "", problem)
         found, rest = self._with_matrix()
-        if "covariance" not in found and rest.independent:
-            found["error"] = _combined(rest.independent)
+        if "covariance" not in found and (rest.independent or rest.summed):
+            found["error"] = _combined([*rest.independent, *rest.halves])
         if self.options.extra_covariance is not None:
             extra, table = self._covariance(self.options.extra_covariance)
             self.notes.append(f"The covariance {table} adds to the errors.")
@@ -160,8 +160,8 @@ class Assembly:
         if given is None:
             if y.covariance is None or options.error:
                 return {}, budget
-            own = y.covariance[self.kept][:, self.kept]
-            return {"covariance": own}, budget.without(budget.independent)
+            rest = budget.without(budget.independent)
+            return {"covariance": _with_own(y.covariance[self.kept][:, self.kept], rest)}, rest
         table, points = self.matrix_table(given), self._points()
         described = matrices.described_errors(budget, table, options, self.table.where)
         if options.covariance is not None:
@@ -178,8 +178,7 @@ class Assembly:
         rest = budget.without(described)
         what = listed([s.label for s in described]) if rest.sources else "the total error"
         self.notes.append(f"Correlations of {what}: from {title}.")
-        for source in rest.independent:
-            matrix = matrix + np.diag(source.size**2)
+        matrix = _with_own(matrix, rest)
         matrix, repairs = matrices.made_positive(matrix, options.matrix_floor, table.where)
         self.notes += repairs
         return {"covariance": matrix}, rest
@@ -187,6 +186,7 @@ class Assembly:
     def _note_correlations(self, budget: Budget) -> None:
         kinds = {
             "independent between points": budget.independent,
+            "half of its variance correlated between points": budget.summed,
             "each fully correlated between points": budget.correlated,
             "normalisation": budget.normalisations,
         }
@@ -198,18 +198,17 @@ class Assembly:
                 if sources
             ]
             self.notes += [f"Errors: {'; '.join(parts)}."] * bool(parts)
-        for source in budget.correlated if not self.options.systematics else ():
-            if not meaning_of(source.label).subject and len(budget.correlated) == 1:
-                self.notes.append(
-                    f"If {source.label} sums several sources, full correlation overstates χ². "
-                    f"Give its matrix, or {spelt('independent', source.label)}."
-                )
+        self.notes += [
+            f"If you know how {source.label} is correlated, give its matrix, "
+            f"{spelt('systematics', source.label)} or {spelt('independent', source.label)}."
+            for source in budget.summed
+        ]
 
     def _common_errors(self, budget: Budget) -> dict[str, Any]:
         y = self.roles.y.values[self.kept]
         systematics: dict[str, Any] = {}
         normalisations = self._given_normalisations()
-        for source in (*budget.correlated, *budget.normalisations):
+        for source in (*budget.halves, *budget.correlated, *budget.normalisations):
             label = source.label or "error"
             if source in budget.normalisations and _is_a_fraction(source, y):
                 normalisations[label] = source.size / abs(y)
@@ -247,6 +246,11 @@ class Assembly:
         return data.changed(
             systematics=renamed(data.systematics), normalisations=renamed(data.normalisations)
         )
+
+
+def _with_own(covariance: Array, budget: Budget) -> Array:
+    """The covariance with the errors that are independent between points."""
+    return covariance + sum(np.diag(s.size**2) for s in (*budget.independent, *budget.halves))
 
 
 def _combined_bars(bars: list[Array], kept: Array | slice) -> Array | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, unknown_name
-from noansatz.data.readers.names import meaning_of
+from noansatz.data.readers.names import key_of, meaning_of
 from noansatz.data.readers.options import NONE, Options, spelt
 from noansatz.data.readers.roles import Roles, entries, error_column
 from noansatz.data.readers.table import Column, Source, Table, listed
@@ -19,9 +19,14 @@ _ROUNDING = 0.1
 
 @dataclass
 class Budget:
-    """The sources of error by their correlation, and the columns that they came from."""
+    """The sources of error by their correlation, and the columns that they came from.
+
+    Attributes:
+        summed: Such as a plain "sys", whose correlation is not known.
+    """
 
     independent: list[Source] = field(default_factory=list)
+    summed: list[Source] = field(default_factory=list)
     correlated: list[Source] = field(default_factory=list)
     normalisations: list[Source] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
@@ -30,7 +35,15 @@ class Budget:
     @property
     def sources(self) -> list[Source]:
         """All of them."""
-        return [*self.independent, *self.correlated, *self.normalisations]
+        return [*self.independent, *self.summed, *self.correlated, *self.normalisations]
+
+    @property
+    def halves(self) -> list[Source]:
+        """Half the variance of each sum. It counts once as independent, and once as correlated.
+
+        Whichever of the two a sum really is, no band is then too narrow by more than √2.
+        """
+        return [Source(s.label, np.copysign(s.size, s.plus) / np.sqrt(2)) for s in self.summed]
 
     def keeping(self, rows: Array | slice) -> "Budget":
         """The errors of some rows."""
@@ -51,6 +64,7 @@ class Budget:
         return replace(
             self,
             independent=change(self.independent),
+            summed=change(self.summed),
             correlated=change(self.correlated),
             normalisations=change(self.normalisations),
         )
@@ -91,7 +105,7 @@ def budget_of(table: Table, roles: Roles, options: Options) -> Budget:
         own = _without_repeats([s for s in own if s.label not in taken], budget, table)
         labels = {source.label for source in own}
         budget.columns += [c for c in columns if _label(c, table) in labels]
-        _sort(budget, own, options, table)
+        _sort(budget, own, options, table, roles.y)
     elif options.independent:
         raise InputError(f"give either {spelt('error')} or {spelt('independent')}, not both")
     return budget
@@ -236,7 +250,15 @@ def _adds_up(parts: Sequence[Source], total: Source) -> bool:
     return bool(known.any() and abs(np.median(ratios) - 1) < _ROUNDING)
 
 
-def _sort(budget: Budget, sources: list[Source], options: Options, table: Table) -> None:
+def _is_sum(source: Source, y: Column) -> bool:
+    """Whether a systematic names no cause: sys, dsys, sigma_sys, y_sys."""
+    meaning = meaning_of(source.label)
+    subjects = {meaning.subject, meaning.subject_if_error}
+    is_plain = bool(subjects & {"", "y", "sys", "syst", key_of(y.name)})
+    return meaning.kind == "systematic" and is_plain
+
+
+def _sort(budget: Budget, sources: list[Source], options: Options, table: Table, y: Column) -> None:
     """Statistical and unnamed errors are independent, and named systematics correlated."""
     forced = matching(sources, options.independent, table.where)
     kinds = {source: meaning_of(source.label).kind for source in sources}
@@ -245,4 +267,6 @@ def _sort(budget: Budget, sources: list[Source], options: Options, table: Table)
     own = [s for s in rest if s in forced or kinds[s] == "statistical" or _is_whole(s)]
     # With no independent error at all, the points could not scatter.
     budget.independent = own or rest
-    budget.correlated += [source for source in rest if source not in budget.independent]
+    for source in rest:
+        if source not in budget.independent:
+            (budget.summed if _is_sum(source, y) else budget.correlated).append(source)
