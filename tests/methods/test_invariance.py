@@ -9,8 +9,7 @@ METHODS = {
     "posterior": na.Posterior(),
     "evidence": na.Evidence(starts=200),
     "gaussian": na.Gaussian(),
-    # Left to the trial run, the optimiser is itself a matter of chance.
-    "replicas": na.Replicas(count=400, optimiser="lbfgs"),
+    "replicas": na.Replicas(count=400),
 }
 AT = np.linspace(1.2, 4.8, 10)
 
@@ -26,7 +25,7 @@ def case(request):
 
 
 def assert_same(band, fit):
-    """Within the Monte Carlo error of two fits. One stray replica can set a standard deviation."""
+    """Within the Monte Carlo error of two fits."""
     expected = np.array(fit.interval(AT))
     assert (abs(band - expected) < 0.25 * np.ptp(expected, axis=0)).all()
 

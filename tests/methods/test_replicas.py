@@ -122,13 +122,29 @@ def test_training_and_validation_data_are_independent_despite_correlations(valid
     "optimiser",
     ["adam", "adadelta", "batch", "stochastic", "lbfgs", "levenberg-marquardt", "genetic", "cma"],
 )
-def test_each_optimiser_fits_and_keeps_the_lowest_validation(optimiser):
+def test_each_optimiser_fits_and_keeps_a_low_validation(optimiser):
     epochs = {"genetic": 600, "cma": 150}.get(optimiser)
     method = na.Replicas(count=8, hidden=(3,), optimiser=optimiser, epochs=epochs)
     halves = [na.Data(X[k::2], DATA.y[k::2], error=0.03) for k in (0, 1)]
     fit = na.fit(halves, method=method)
     assert fit.chi2 < 1.5 * 30
-    assert (record(fit).kept_validation <= np.nanmin(record(fit).validation, axis=1)).all()
+    # The penalty on large weights is a few units of χ².
+    assert (record(fit).kept_validation < np.nanmin(record(fit).validation, axis=1) + 10 / 30).all()
+
+
+def test_no_stray_replica_sets_the_standard_deviation():
+    random = np.random.default_rng(3)
+    x, between = np.sort(random.uniform(1, 5, 24)), np.linspace(1.5, 4.5, 100)
+    fit = na.fit(na.Data(x, random.normal(np.sin(x), 0.1), 0.1), method=na.Replicas(count=400))
+    assert (fit.std(between) < np.ptp(fit.interval(between), axis=0)).all()
+
+
+def test_the_seed_has_no_part_in_what_replicas_share():
+    data = na.Data(X, DATA.y, error=0.03, normalisation=0.05)
+    method = na.Replicas(count=2, hidden=(3,), alpha=(0, 1), beta=(2, 4), iterations=1)
+    first, second = (record(na.fit(data, method=method, seed=seed)) for seed in (1, 2))
+    np.testing.assert_array_equal(first.exponents["f"], second.exponents["f"])
+    assert first.optimiser == second.optimiser and (first.chi2 != second.chi2).all()
 
 
 @pytest.mark.parametrize("optimiser", ["adam", "lbfgs", "levenberg-marquardt"])

@@ -96,7 +96,9 @@ def _train_block(task: tuple[Plan, Sequence[Key]]) -> list[Replica]:
     loss, weights, exponents = prepare(plan, keys)
     normal = loss.draw("standard_normal", objective.common.right.shape[1])
     with np.errstate(all="ignore"):  # A replica that overflows is found by its χ², and replaced.
-        weights, curves, best, unfinished = train(loss, weights, plan.optimiser, plan.options.rate)
+        weights, curves, best, unfinished = train(
+            loss, weights, plan.optimiser, plan.options.rate, plan.split.validated
+        )
         exact = objective.exact
         if len(exact.equalities):
             weights = onto_targets(loss, weights, exact.equalities)

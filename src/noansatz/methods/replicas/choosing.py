@@ -1,4 +1,4 @@
-"""The default optimiser: L-BFGS, unless Levenberg–Marquardt does better in a trial run.
+"""The default optimiser: L-BFGS, unless Levenberg–Marquardt does far better in a trial run.
 
 The first is several times as fast, but can stall on oscillations and on very precise data.
 """
@@ -15,7 +15,8 @@ from noansatz.methods.running import Runner
 from noansatz.networks.deep.marquardt import MOST_WEIGHTS
 
 _FAST, _THOROUGH = "lbfgs", "levenberg-marquardt"
-_TOLERATED_CHI2 = 3.0
+# Chance moves the difference by about 3; a stall, by tens or more.
+_TOLERATED_CHI2 = 8.0
 
 
 def first_choice(options: Replicas, shape: Design, errors_known: bool) -> str:

@@ -42,7 +42,7 @@ class Replicas:
             functions or by name.
         iterations: At most this many trial runs move those ranges to the effective exponents.
         optimiser: By default L-BFGS; or, for up to 200 weights, Levenberg–Marquardt if that does
-            better in a trial run.
+            far better in a trial run.
         rate: The optimiser's step, where its default does not serve.
         epochs, patience: The most epochs, and the most without progress; by default the
             optimiser's own.

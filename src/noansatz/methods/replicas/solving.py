@@ -1,6 +1,7 @@
 """Trial runs settle all that replicas share; then the replicas are trained, and poor ones replaced.
 
-Nothing shared depends on which replicas are asked for, so a replica is the same in any run.
+Nothing shared depends on the seed or on which replicas are asked for. So a replica is the same in
+any run, and the replicas of all seeds have one distribution.
 """
 
 from collections.abc import Sequence
@@ -37,6 +38,7 @@ from noansatz.results.solution import Solution
 
 _MOST_ATTEMPTS = 5
 _POOR = 4.0
+_TRIAL_SEED = 0
 
 
 class Settled(NamedTuple):
@@ -88,7 +90,8 @@ def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Se
     for done in range(rounds + 1):
         target = objective(problem, shape, reference, compress)
         how = choose_split(options, target, errors_known)
-        plan, trial = trial_run(Plan(options, shape, target, ranges, how, seed), keys, runner)
+        first = Plan(options, shape, target, ranges, how, _TRIAL_SEED)
+        plan, trial = trial_run(first, keys, runner)
         options, trial = plan.options, [one for one in trial if np.isfinite(one.chi2)]
         if len(trial) < 2:
             raise _failure(problem)
@@ -108,7 +111,8 @@ def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Se
         if errors_move:
             leverage = np.minimum(problem.residuals(states).var(axis=0, ddof=1), 0.5)
             problem = with_fitted_errors(problem, states.mean(axis=0)[None], leverage)
-    return Settled(problem, plan, _limit([one.chi2 for one in trial], problem.points), steady)
+    limit = _limit([one.chi2 for one in trial], problem.points)
+    return Settled(problem, replace(plan, seed=seed), limit, steady)
 
 
 def _limit(chi2: Sequence[float], points: int) -> float:

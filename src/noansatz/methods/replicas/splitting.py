@@ -32,6 +32,11 @@ class Split(NamedTuple):
         """The weights that training and validation give to the data."""
         return np.array([1 - self.fraction, self.fraction]) if self.fraction else np.ones(2)
 
+    @property
+    def validated(self) -> float:
+        """The part of the data that validation sees."""
+        return 1.0 if self.kind == "mirror" else self.fraction
+
 
 def choose_split(options: Replicas, objective: Objective, errors_known: bool) -> Split:
     """Only whole rows can be kept back where the errors are unknown."""

@@ -12,6 +12,7 @@ from noansatz.networks.padding import WIDTH
 
 _PROGRESS = 0.05
 _BREACH = 1e6
+_OCCAM = 6.0
 
 
 class Optimiser(NamedTuple):
@@ -38,7 +39,7 @@ OPTIMISERS = {
 
 
 class Trained(NamedTuple):
-    """Each lane at its lowest validation χ² that keeps the inequalities.
+    """Each lane at its best score that keeps the inequalities.
 
     Attributes:
         curves: (checks, 2, lanes) training and validation χ²; NaN once a lane has stopped.
@@ -52,8 +53,20 @@ class Trained(NamedTuple):
     unfinished: Array
 
 
-def train(loss: Loss, weights: Array, optimiser: Optimiser, rate: float | None) -> Trained:
-    """A lane stops for itself, so its result does not depend on the others."""
+def _occam_penalty(weights: Array, first: Array) -> Array:
+    """In χ². Without it, a lane whose validation is lucky grows spikes between the points."""
+    growth = np.sum(weights**2, axis=0) / np.maximum(np.sum(first**2, axis=0), 1)
+    return _OCCAM * np.log(np.maximum(growth, 1))
+
+
+def train(
+    loss: Loss, weights: Array, optimiser: Optimiser, rate: float | None, validated: float = 1.0
+) -> Trained:
+    """A lane stops for itself, so its result does not depend on the others.
+
+    Its score is the validation χ² and a penalty on large weights, which counts as much as the
+    part of the data that is `validated`.
+    """
     kept, curves = weights.copy(), []
     lowest, milestone = np.full((2, WIDTH), np.inf)
     best, last_progress = np.zeros((2, WIDTH), int)
@@ -63,7 +76,8 @@ def train(loss: Loss, weights: Array, optimiser: Optimiser, rate: float | None) 
         residuals = loss.residuals(current)
         chi2 = loss.training.chi2(residuals), loss.validation.chi2(residuals)
         curves.append(np.where(running, chi2, np.nan))
-        score = chi2[1] + _BREACH * loss.breach(residuals) if loss.bounds else chi2[1]
+        score = chi2[1] + validated * _occam_penalty(current, weights)
+        score = score + _BREACH * loss.breach(residuals) if loss.bounds else score
         if (better := running & (score < lowest)).any():
             kept[:, better], lowest[better], best[better] = current[:, better], score[better], check
             # Small gains are kept, but only a real one renews the patience.
