@@ -57,7 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run a command. The exit status is 0, or 2 after bad input."""
     words = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     if argv is None:
-        # Searching for garbage at exit would be a tenth of the time that `eval` takes.
+        # Searching for garbage, during imports and at exit, would be a fifth of a short command.
+        gc.set_threshold(100_000)
         atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,6 +1,7 @@
 """A fitted curve with its uncertainty."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +28,8 @@ _MOST_IN_COVARIANCE = 20_000
 class Curve:
     """A function of x with its uncertainty. A number in gives a number out."""
 
+    _latest: tuple[Array, list[Any]] | None = None
+
     def __init__(self, distribution: Distribution, expression: Expression) -> None:
         self._distribution = distribution
         self._given = expression
@@ -45,11 +48,11 @@ class Curve:
 
     def __call__(self, x: ArrayLike) -> Any:
         """The mean."""
-        return self._summary(x, lambda estimate: [estimate.value])[0]
+        return self._mean_and_std(x, 0)
 
     def std(self, x: ArrayLike) -> Any:
         """The standard deviation."""
-        return abs(self._summary(x, lambda estimate: [estimate.std])[0])
+        return abs(self._mean_and_std(x, 1))
 
     def interval(self, x: ArrayLike, level: float = ONE_SIGMA) -> tuple[Any, Any]:
         """The ends of the central band that holds `level` of the probability at each x."""
@@ -136,6 +139,14 @@ class Curve:
         nodes, weights = panel_rule(low, high)
         members = self.at(nodes.ravel()).members
         return np.einsum("mpn,pn->mp", members.reshape(len(members), *nodes.shape), weights)
+
+    def _mean_and_std(self, x: ArrayLike, row: int) -> Any:
+        """One of the two. Both come from one pass, as the other is mostly asked for next."""
+        given, latest = finite(x, "x"), self._latest
+        if latest is None or not np.array_equal(given, latest[0]):
+            latest = given, self._summary(given, lambda estimate: [estimate.value, estimate.std])
+            self._latest = latest
+        return copy(latest[1][row])
 
     def _summary(
         self, x: ArrayLike, rows: Callable[[Estimate], Any], smooth: bool = True

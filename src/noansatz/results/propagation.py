@@ -1,5 +1,6 @@
 """The distribution of anything that a user computes from fitted curves."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Protocol
@@ -16,6 +17,7 @@ from noansatz.results.estimate import Estimate, shaped
 from noansatz.results.measures import Samples
 
 _MOST_KEPT_NUMBERS = 20_000_000
+_NUMBERS_AT_ONCE = 42
 
 
 class _Curve(Protocol):
@@ -28,11 +30,15 @@ class _Curve(Protocol):
 
 
 class _SampleReader:
-    """Single samples of a curve. An x that two samples ask for is computed for all at once."""
+    """Single samples of a curve. An x that two samples ask for is computed for all at once.
+
+    So are the numbers that the first of them asked for next, as an integrator's nodes recur.
+    """
 
     def __init__(self, curve: _Curve) -> None:
         self._curve = curve
-        self._first_asker: dict[Any, int] = {}
+        self._first_asked: dict[Any, tuple[int, int]] = {}
+        self._numbers_asked: defaultdict[int, list[float]] = defaultdict(list)
         self._kept: dict[Any, Array] = {}
         self._room = _MOST_KEPT_NUMBERS
 
@@ -40,22 +46,34 @@ class _SampleReader:
         key = x if isinstance(x, float) else (np.shape(x), np.asarray(x, float).tobytes())
         if key in self._kept:
             return self._kept[key][sample].copy()
-        distribution = self._curve.distribution
-        repeated = self._first_asker.setdefault(key, sample) != sample
-        if isinstance(distribution.measure, Samples) and not (repeated and self._room > 0):
-            points, shape = self._curve.points(x)
-            read = distribution.reader(points, slice(sample, sample + 1))
-            values = evaluate(self._curve.expression, read)
-            return shaped(values.reshape(-1) + np.zeros(len(points)), shape)
-        samples = self._curve.samples(x)
+        own = self._numbers_asked[sample]
+        asker, place = self._first_asked.setdefault(key, (sample, len(own)))
+        is_shared = asker != sample and self._room > 0
+        if isinstance(self._curve.distribution.measure, Samples) and not is_shared:
+            value = self._one_sample(sample, x)
+            own += [x] if isinstance(x, float) else []
+            return value
+        if is_shared and isinstance(x, float):
+            batch = self._numbers_asked[asker][place : place + _NUMBERS_AT_ONCE]
+            found = dict(zip(batch, self._curve.samples(batch).T, strict=True))
+        else:
+            found = {key: self._curve.samples(x)}
         if self._room > 0:
-            self._kept[key] = samples
-            self._room -= samples.size
-        return samples[sample].copy()
+            self._kept |= found
+            self._room -= sum(samples.size for samples in found.values())
+        return found[key][sample].copy()
+
+    def _one_sample(self, sample: int, x: ArrayLike) -> Any:
+        points, shape = self._curve.points(x)
+        read = self._curve.distribution.reader(points, slice(sample, sample + 1))
+        values = evaluate(self._curve.expression, read)
+        return shaped(values.reshape(-1) + np.zeros(len(points)), shape)
 
 
 def propagate(quantity: Callable[..., ArrayLike], curves: Sequence[_Curve]) -> Estimate:
     """`quantity`, called with one sample of each curve, for every sample."""
+    if not callable(quantity):
+        raise InputError("propagate takes a function of the curve, such as lambda f: f(2) / f(1)")
     count = curves[0].distribution.sample_count
     readers = [_SampleReader(curve) for curve in curves]
     results: Any = [quantity(*(partial(read, k) for read in readers)) for k in range(count)]

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from noansatz.data.covariance import correlation_of
 from noansatz.output.extent import Extent
-from noansatz.output.figures import CURVE_COLOUR, as_label, new_figure, plain_ticks, styled
+from noansatz.output.figures import CURVE_COLOUR, as_label, new_figure, plain_ticks
 from noansatz.output.summary import shift_title
 from noansatz.results.joint import joint_moments
 from noansatz.results.verdict import Shift, Verdict
@@ -64,7 +64,7 @@ def pulls_figure(verdict: Verdict) -> Figure:
     reach = float(np.clip(np.ceil(abs(pulls).max()), 4, 8))
     step = 0.5 if len(pulls) < 500 else 0.25
     figure = new_figure(5.6, 4.7)
-    axes, z = styled(figure.add_subplot()), np.linspace(-reach, reach, 200)
+    axes, z = figure.add_subplot(), np.linspace(-reach, reach, 200)
     edges = np.arange(-reach, reach + step / 2, step)
     axes.hist(np.clip(pulls, -reach, reach), edges.tolist(), color=CURVE_COLOUR, alpha=0.5)
     normal = len(pulls) * step * np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)

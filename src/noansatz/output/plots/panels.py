@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, unknown_name
@@ -72,6 +72,7 @@ class Panel:
         reach = max(3.2, *(1.25 * abs(one.verdict.pulls).max() for one in self.sets))
         styled(axes).set(ylim=(-reach, reach), ylabel="pull")
         axes.yaxis.set_major_locator(MaxNLocator(4, integer=True, symmetric=True))
+        axes.yaxis.set_minor_locator(NullLocator())
 
     def _finish(
         self, axes: Axes, look: Look, entries: list[Any], x_label: str, is_new: bool = True
