@@ -8,12 +8,15 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import LeaveOneOut, cross_val_predict
 from sklearn.utils.estimator_checks import check_estimator
 
 import noansatz as na
 from noansatz import events as ev
 from noansatz.events.methods.names import as_method, names_for
+from noansatz.events.methods.training import Training
 from noansatz.events.stages.trees import Trees
 from noansatz.networks.dense.activations import ACTIVATIONS
 
@@ -101,6 +104,21 @@ def test_fisher_is_the_linear_discriminant(toy):
     theirs = LinearDiscriminantAnalysis().fit(x, y).decision_function(x)
     ours = ev.Classifier("fisher").fit(x, y).decision_function(x)
     assert np.abs(ours.argsort().argsort() - theirs.argsort().argsort()).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("method", "peer", "call", "tolerance"),
+    [
+        (ev.Linear(penalty=2), Ridge(2), "predict", 1e-9),
+        (ev.Logistic(penalty=2), LogisticRegression(C=0.5, tol=1e-9), "decision_function", 0.03),
+    ],
+)
+def test_planes_and_their_held_out_scores_are_those_of_refits(method, peer, call, tolerance, toy):
+    x, y = toy(40).x, toy(40).y * 1.0
+    learnt = method.learn(Training(x, y, np.ones(40), True, 0, 1))
+    assert learnt.stage.scores(x) == pytest.approx(getattr(peer.fit(x, y), call)(x), abs=1e-3)
+    refits = cross_val_predict(peer, x, y, cv=LeaveOneOut(), method=call)
+    assert learnt.held_out == pytest.approx(refits, abs=tolerance)
 
 
 def test_probabilities_follow_the_weighted_share_of_signal(toy):

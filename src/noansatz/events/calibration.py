@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import ndtr
 
 from noansatz.data.arrays import Array
 from noansatz.events.methods.training import Training
@@ -11,6 +12,7 @@ from noansatz.networks.dense.losses import CROSS_ENTROPY
 
 _LEVELS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 0.98])
 _FAR = 1e3
+_GROUP_STARTS = np.r_[0, ndtr(np.linspace(-4, 4, 200))]
 # Slopes are in log odds per standard deviation of the score.
 _LEAST_SLOPE, _USUAL_SLOPE, _SLOPE_SPREAD, _BEND = 0.02, 2.0, 5.0, 0.7
 
@@ -31,6 +33,7 @@ def calibration(events: Training, held_out: Array, log_prior_odds: float) -> Sta
         ends = [np.clip(v, knots[:-1], knots[1:]) for v in (values[:, None], np.median(inner))]
         return np.column_stack([np.ones(len(values)), (ends[0] - ends[1]) / spread])
 
+    scores, y, w = _grouped(scores, w, events.groups)
     design, pieces = ramps(scores), len(knots) - 1
     bends = np.diff(np.eye(pieces), axis=0) / _BEND
     prior = np.pad(bends.T @ bends + np.eye(pieces) / (pieces * _SLOPE_SPREAD**2), (1, 0))
@@ -38,9 +41,20 @@ def calibration(events: Training, held_out: Array, log_prior_odds: float) -> Sta
 
     def cost(values: Array) -> tuple[float, Array]:
         logits, pull = design @ values, prior @ (values - usual)
-        misfit = w @ CROSS_ENTROPY.value(logits, events.y) + pull @ (values - usual) / 2
-        return misfit, (w * CROSS_ENTROPY.slope(logits, events.y)) @ design + pull
+        misfit = w @ CROSS_ENTROPY.value(logits, y) + pull @ (values - usual) / 2
+        return misfit, (w * CROSS_ENTROPY.slope(logits, y)) @ design + pull
 
     bounds = [(None, None), *[(_LEAST_SLOPE, None)] * pieces]
     best = minimize(cost, usual, jac=True, method="L-BFGS-B", bounds=bounds).x
     return Interpolate((knots,), (ramps(knots) @ best + log_prior_odds,))
+
+
+def _grouped(scores: Array, w: Array, classes: list[Array]) -> Array:
+    """The mean score, the label and the weight of runs of like events, finest in the tails."""
+    groups = []
+    for label, rows in enumerate(classes):
+        rows = rows[np.argsort(scores[rows])]
+        starts = np.unique((_GROUP_STARTS * len(rows)).astype(int))
+        sums, weights = (np.add.reduceat(one, starts) for one in (w[rows] * scores[rows], w[rows]))
+        groups.append([sums / weights, np.full(len(starts), label), weights])
+    return np.hstack(groups)

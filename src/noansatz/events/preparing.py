@@ -37,7 +37,8 @@ def preparation(
 
 
 def _known(x: Array) -> list[Array]:
-    columns = (column[~np.isnan(column)] for column in x.T)
+    """The values of each column, in order."""
+    columns = (np.sort(column[~np.isnan(column)]) for column in x.T)
     return [column if len(column) else np.zeros(1) for column in columns]
 
 
@@ -99,7 +100,10 @@ def _filling(x: Array, flags_missing: bool) -> Stage:
     gaps = np.isnan(x).T
     patterns = {gap.tobytes(): i for i, gap in enumerate(gaps) if gap.any() and not gap.all()}
     flagged = sorted(patterns.values()) if flags_missing else []
-    return Fill(np.array([np.median(column) for column in _known(x)]), np.array(flagged, int))
+    medians = [
+        column[(len(column) - 1) // 2] / 2 + column[len(column) // 2] / 2 for column in _known(x)
+    ]
+    return Fill(np.array(medians), np.array(flagged, int))
 
 
 def _principal_components(x: Array, count: int) -> Stage:

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.stats import rankdata
 
 from noansatz.data.arrays import Array
-from noansatz.events.judging.scores import Scores
 
 _FEWEST, _MOST = 200, 20_000
 _BOOKKEEPING = re.compile(r"(?i:weight|wgt)|(?:^|_)(?i:id|index|run|event|evt|w)$|[a-z]I[dD]$")
@@ -28,34 +27,47 @@ def revealing_inputs(
     y, weights = y[rows].astype(float), weights[rows]
     if len(y) < _FEWEST or (is_binary and min(y.sum(), len(y) - y.sum()) < _FEWEST / 8):
         return {}
+    # The two halves of the background, and of the signal.
+    cells = [np.flatnonzero(y == label)[half::2] for label in (0, 1) for half in (0, 1)]
     reasons = {}
     for name, whole in zip(names, x.T, strict=True):
-        column = np.nan_to_num(whole[rows].astype(float), nan=-np.inf, neginf=-np.inf)
+        column = np.fmax(whole[rows], -np.inf, dtype=float)
         if (column == column[0]).all():
             continue
-        reason = _label_reason(name, column, y, weights) if is_binary else _target_reason(column, y)
+        reason = (
+            _label_reason(name, column, cells, weights) if is_binary else _target_reason(column, y)
+        )
         if reason:
             reasons[name] = reason
     return reasons
 
 
-def _label_reason(name: str, column: Array, y: Array, weights: Array) -> str:
-    ranks = rankdata(column, "min") - 1
-    bins = (ranks * min(200, len(y) // 20) // len(y)).astype(int)
-    # Each half is scored by the other's share of signal in the same bin.
-    half, shares = np.arange(len(y)) % 2 == 0, np.empty(len(y))
-    for seen in (half, ~half):
-        signal, total = (np.bincount(bins[seen], w, bins.max() + 1) for w in (y[seen], None))
-        shares[~seen] = ((signal + y.mean()) / (total + 1))[bins[~seen]]
-    auc = Scores(shares, y).auc()
-    alone = f"alone it gives an AUC of {auc.value:.3f}"
-    if auc.value > 0.998:
+def _lone_auc(column: Array, cells: list[Array]) -> float:
+    """Each half of the events is scored by the other's share of signal in the same bin."""
+    edges = np.unique(np.sort(column)[:: max(len(column) // 200, 20)])
+    # An edge has a bin to itself, so that a common value is not mixed with a rare one.
+    edges = np.r_[np.column_stack([edges, np.nextafter(edges, np.inf)]).ravel(), np.inf]
+    counts = np.diff([np.searchsorted(np.sort(column[rows]), edges) for rows in cells])
+    background, signal = counts.reshape(2, 2, -1)
+    shares = ((signal + signal.sum() / len(column)) / (signal + background + 1))[::-1].ravel()
+    ranks = np.unique(shares, return_inverse=True)[1]
+    background, signal = (
+        np.bincount(ranks, one.ravel()) / one.sum() for one in (background, signal)
+    )
+    return float(signal @ (np.cumsum(background) - background / 2))
+
+
+def _label_reason(name: str, column: Array, cells: list[Array], weights: Array) -> str:
+    auc = _lone_auc(column, cells)
+    alone = f"alone it gives an AUC of {auc:.3f}"
+    if auc > 0.998:
         return alone
-    if auc.value < 0.5 + 5 * auc.error:
+    error_by_chance = np.sqrt(sum(1 / (2 * len(rows)) for rows in cells[::2]) / 12)
+    if auc < 0.5 + 5 * error_by_chance:
         return ""
-    if np.allclose(column, weights, rtol=1e-6, atol=0):
+    if (abs(column - weights) <= 1e-6 * abs(weights)).all():
         return f"it is the weight, and {alone}"
-    is_counter = (column == np.round(column)).all() and len(set(ranks)) > 0.98 * len(y)
+    is_counter = (column == np.round(column)).all() and len(np.unique(column)) > 0.98 * len(column)
     if is_counter or _BOOKKEEPING.search(name):
         return f"it looks like an id or a weight, and {alone}"
     return ""

@@ -15,7 +15,7 @@ from noansatz.events.stages.base import Stage
 
 M = TypeVar("M")
 
-_MOST_TO_CALIBRATE = 60_000
+MOST_TO_CALIBRATE = 60_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class Method:
 
     def cross_scores(self, events: Training) -> Array:
         """Held-out scores, for a method whose training gives none."""
-        rows, scores = events.first(_MOST_TO_CALIBRATE), np.full(len(events), np.nan)
+        rows, scores = events.first(MOST_TO_CALIBRATE), np.full(len(events), np.nan)
         some = events.part(rows)
         for seen, unseen in some.splits(4):
             scores[rows[unseen]] = self.learn(some.part(seen)).stage.scores(some.x, unseen)
