@@ -1,61 +1,35 @@
-"""Single decision trees, and averages of them. scikit-learn grows them.
+"""Single decision trees, and averages of them.
 
 Each step from a node to its child is shrunk by 1 + λ / (events in the node), after Agarwal et
 al., ICML 2022. Held-out events choose λ, so that small leaves count as far as they deserve to.
 """
 
-from functools import partial
-from typing import Any, NamedTuple
+from typing import ClassVar
 
 import numpy as np
-from scipy.special import betaincinv
-from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from scipy.special import ndtri
 
 from noansatz.data.arrays import Array
 from noansatz.events.methods.base import Learnt, Method, amount, choice, count, method
+from noansatz.events.methods.growing.nodes import Grower, Nodes
+from noansatz.events.methods.growing.rules import Rules
 from noansatz.events.methods.training import Training
-from noansatz.events.stages.base import Chain
-from noansatz.events.stages.columns import Logit
-from noansatz.events.stages.trees import Grown, Trees
+from noansatz.events.stages.base import Chain, Stage
+from noansatz.events.stages.columns import Affine, Logit
+from noansatz.events.stages.trees import Trees
 from noansatz.methods.running import Runner, stream
 
 _LEAF_SIZES = "leaf_size", (1000, 300, 100, 30, 10, 3, 1)
-_SHRINKAGES = np.array([0.3, 3, 10, 30, 100, 300])
+_SHRINKAGES = np.array([0.1, 1, 3, 10, 30, 100, 300, 1000])
 _MOST_PER_TREE, _MOST_TRIED = 100_000, 30_000
+_SOFTNESS = 2.0
+_CUTS = 1 / (1 + np.exp(np.linspace(-4, 4, 17)))
+_LEAST_CORRELATION, _MOST_PAIRS = 0.3, 50
 
 
-class _Counted(NamedTuple):
-    """A tree, and the events in each of its nodes."""
-
-    tree: Grown
-    counts: Array
-
-    @classmethod
-    def of(cls, model: Any) -> "_Counted":
-        tree = model.tree_
-        arrays = tree.feature, tree.threshold, tree.children_left, tree.children_right
-        grown = Grown(*map(np.array, (*arrays, tree.value[:, 0, -1])))
-        return cls(grown, tree.weighted_n_node_samples.copy())
-
-    def values(self, shrinkages: Array) -> Array:
-        """(nodes, shrinkages) values. Pruned nodes have no column, and pass their value on."""
-        tree, level = self.tree, np.array([0])
-        values = np.repeat(tree.value[:, None], len(shrinkages), axis=1)
-        while len(level := level[tree.left[level] >= 0]):
-            trust = 1 / (1 + shrinkages / self.counts[level, None])
-            trust[tree.column[level] < 0] = 0
-            for child in (tree.left[level], tree.right[level]):
-                step = tree.value[child] - tree.value[level]
-                values[child] = values[level] + step[:, None] * trust
-            level = np.r_[tree.left[level], tree.right[level]]
-        return values
-
-    def shrunk(self, shrinkage: float) -> Grown:
-        left = np.where(self.tree.column < 0, -1, self.tree.left)
-        return self.tree._replace(left=left, value=self.values(np.array([shrinkage]))[:, 0])
-
-
-def _learnt(events: Training, trees: list[_Counted], rows: Array, tried: Array) -> Learnt:
+def _learnt(
+    events: Training, trees: list[Nodes], rows: Array, tried: Array, *first: Stage
+) -> Learnt:
     """The mean of the trees, from the held-out scores of some rows at each shrinkage."""
     best = int(np.argmin(events.w[rows] @ (tried - events.y[rows, None]) ** 2))
     mean = Trees.of([tree.shrunk(_SHRINKAGES[best]) for tree in trees], 1 / len(trees))
@@ -64,15 +38,7 @@ def _learnt(events: Training, trees: list[_Counted], rows: Array, tried: Array) 
     held_out[rows] = finish(tried[:, best])
     leaves = (len(mean.left) // len(trees) + 1) // 2
     facts = {"leaves": leaves, "shrinkage": float(_SHRINKAGES[best])}
-    return Learnt(Chain((mean, finish)), held_out, facts)
-
-
-def _leaf_limits(events: Training, size: int) -> dict[str, Any]:
-    """Many light events are no better than a few."""
-    return {
-        "min_samples_leaf": size,
-        "min_weight_fraction_leaf": min(0.999 * size / len(events), 0.5),
-    }
+    return Learnt(Chain((*first, mean, finish)), held_out, facts)
 
 
 @method
@@ -81,20 +47,29 @@ class _OneTree(Method):
 
     complexity = _LEAF_SIZES
     most_events = 1_000_000
+    by_entropy: ClassVar[bool] = False
 
-    def _grow(self, events: Training, size: int) -> tuple[Any, _Counted]:
+    def _pruned(self, tree: Nodes) -> Nodes:
         raise NotImplementedError
 
     def learn(self, events: Training) -> Learnt:
-        size = self.leaf_size or round(len(events) ** (0.36 if events.is_binary else 0.15))
+        size = self.leaf_size or round(len(events) ** (0.2 if events.is_binary else 0.1))
+        grower, w = Grower(events.x, events.y), events.counted_weights
+        # Many light events are no better than a few.
+        least = 0.999 * size * w.mean()
+        rules = Rules(size, least, events.x.shape[1], False, self.by_entropy, _SOFTNESS)
+
+        def grown(rows: Array) -> Nodes:
+            return self._pruned(grower.grow(rows, w, rules, stream(events.seed)))
+
         rows, tried = [np.zeros(0, int)], [np.zeros((0, len(_SHRINKAGES)))]
-        for seen, unseen in events.splits(4):
-            model, counted = self._grow(events.part(seen), size)
+        for seen, unseen in events.splits(3):
+            tree, unseen = grown(seen), unseen[:: len(unseen) // _MOST_TRIED + 1]
             rows.append(unseen)
-            tried.append(counted.values(_SHRINKAGES)[model.apply(events.x[unseen])])
-            if sum(map(len, rows)) > _MOST_TRIED:
+            tried.append(tree.values(_SHRINKAGES)[tree.reached(events.x[unseen])])
+            if sum(map(len, rows)) > _MOST_TRIED / 2:
                 break
-        whole = self._grow(events, size)[1]
+        whole = grown(np.arange(len(events)))
         return _learnt(events, [whole], np.concatenate(rows), np.concatenate(tried))
 
 
@@ -109,17 +84,16 @@ class Tree(_OneTree):
 
     pruning: float = amount(0.0, may_be_zero=True)
 
-    def _grow(self, events: Training, size: int) -> tuple[Any, _Counted]:
-        # On 0 and 1, least squares is the Gini criterion.
-        model = DecisionTreeRegressor(
-            **_leaf_limits(events, size), ccp_alpha=self.pruning, random_state=events.seed
-        ).fit(events.x, events.y, events.counted_weights)
-        return model, _Counted.of(model)
+    def _pruned(self, tree: Nodes) -> Nodes:
+        explained = tree.weight / tree.weight[0] * tree.mean**2
+        return tree.pruned(self.pruning - explained[:, None])
 
 
 @method
 class C45(_OneTree):
     """One tree with entropy splits, pruned by the pessimistic errors of C4.5.
+
+    C4.5 counts the errors of a cut at ½. Here a branch stays if it helps at any cut on the score.
 
     Attributes:
         leaf_size: The fewest events in a leaf; by default it grows with their number.
@@ -129,24 +103,19 @@ class C45(_OneTree):
     confidence: float = amount(0.25, below=1)
 
     regresses = False
+    by_entropy = True
 
-    def _grow(self, events: Training, size: int) -> tuple[Any, _Counted]:
-        model = DecisionTreeClassifier(
-            criterion="entropy", **_leaf_limits(events, size), random_state=events.seed
-        ).fit(events.x, events.y, events.counted_weights)
-        tree, counts = counted = _Counted.of(model)
-        wrong = counts * np.minimum(tree.value, 1 - tree.value).clip(0)
-        feared = counts * betaincinv(wrong + 1, counts - wrong, 1 - self.confidence)
-        for node in np.flatnonzero(tree.left >= 0)[::-1]:
-            below = feared[tree.left[node]] + feared[tree.right[node]]
-            if feared[node] <= below:
-                tree.column[node] = -1
-            else:
-                feared[node] = below
-        for node in np.flatnonzero(tree.left >= 0):
-            if tree.column[node] < 0:
-                tree.column[[tree.left[node], tree.right[node]]] = -1
-        return model, counted
+    def _pruned(self, tree: Nodes) -> Nodes:
+        z, n = -ndtri(self.confidence), tree.weight[:, None]
+
+        def feared(share: Array) -> Array:
+            """Wilson's upper limit on a count, with the correction for continuity."""
+            seen = np.minimum(n * share[:, None] + 0.5, n)
+            reach = z * np.sqrt(seen * (n - seen) / n + z**2 / 4)
+            return n * (seen + z**2 / 2 + reach) / (n + z**2)
+
+        lost, admitted = (1 - _CUTS) * feared(tree.mean), _CUTS * feared(1 - tree.mean)
+        return tree.pruned(np.minimum(lost, admitted))
 
 
 @method
@@ -155,49 +124,66 @@ class Forest(Method):
 
     Attributes:
         leaf_size: The fewest events in a leaf.
-        share: Of the inputs that a split may use; by default the root of their number, or half
-            of them for a regression.
+        share: Of the inputs that a split may use; by default a little more than the root of their
+            number, or half of them for a regression.
         thresholds: "best" as in Breiman's forest; "random" for one at random on each input, which
             is smoother and faster; or "mixed", with the best in every third tree.
+        splits: "oblique" also offers the differences of correlated inputs; "plain" does not.
     """
 
-    trees: int = count(200)
+    trees: int = count(300)
     leaf_size: int = count(2)
     share: float | None = amount(None, below=1)
     thresholds: str = choice("mixed", "best", "random")
+    splits: str = choice("oblique", "plain")
 
     complexity = _LEAF_SIZES
+    most_events = 1_000_000
 
-    def _inputs_tried(self, events: Training) -> Any:
-        return self.share or ("sqrt" if events.is_binary else (events.x.shape[1] + 2) // 2)
-
-    def _grow(self, events: Training, tried: Array, index: int) -> tuple[_Counted, Array, Array]:
-        """A tree, which of the tried rows it did not see, and the leaves that they reach."""
-        random = stream(events.seed, index)
-        drawn = random.integers(len(events), size=min(len(events), _MOST_PER_TREE))
-        rows, times = np.unique(drawn, return_counts=True)
-        model = DecisionTreeRegressor(
-            splitter=("best", "random", "random")[index % 3]
-            if self.thresholds == "mixed"
-            else self.thresholds,
-            min_samples_leaf=self.leaf_size,
-            max_features=self._inputs_tried(events),
-            random_state=random.integers(2**31),
-        ).fit(events.x[rows], events.y[rows], times * events.w[rows])
-        is_unseen = ~np.isin(tried, rows)
-        return _Counted.of(model), is_unseen, model.apply(events.x[tried])[is_unseen]
+    def _usual_inputs(self, inputs: int, is_binary: bool) -> int:
+        return round(1.25 * inputs**0.5) if is_binary else inputs // 2 + 1
 
     def learn(self, events: Training) -> Learnt:
-        rows = events.first(_MOST_TRIED)
-        grown = Runner(events.workers).map(partial(self._grow, events, rows), range(self.trees))
+        widening = _with_differences(events) if self.splits == "oblique" else Chain(())
+        x, rows = widening.run(events.x, dtype=events.x.dtype), events.first(_MOST_TRIED)
+        grower, inputs = Grower(x, events.y), self._usual_inputs(x.shape[1], events.is_binary)
+        inputs = max(int(self.share * x.shape[1]), 1) if self.share else inputs
+
+        def grown(index: int) -> tuple[Nodes, Array, Array]:
+            """A tree, which of the tried rows it did not see, and the leaves that they reach."""
+            random = stream(events.seed, index)
+            drawn = random.integers(len(x), size=min(len(x), _MOST_PER_TREE))
+            times = np.bincount(drawn, minlength=len(x))
+            is_random = {"mixed": index % 3 > 0, "random": True, "best": False}[self.thresholds]
+            rules = Rules(self.leaf_size, 0.0, inputs, is_random)
+            tree = grower.grow(np.flatnonzero(times), times * events.w, rules, random)
+            unseen = np.flatnonzero(times[rows] == 0)
+            return tree, unseen, tree.reached(x[rows[unseen]])
+
+        found = Runner(events.workers).map(grown, range(self.trees))
         sums, votes = np.zeros((len(rows), len(_SHRINKAGES))), np.zeros(len(rows))
-        for counted, is_unseen, leaves in grown:
-            sums[is_unseen] += counted.values(_SHRINKAGES)[leaves]
-            votes += is_unseen
-        some = votes > 0
-        return _learnt(
-            events, [one[0] for one in grown], rows[some], sums[some] / votes[some, None]
-        )
+        for tree, unseen, leaves in found:
+            sums[unseen] += tree.values(_SHRINKAGES)[leaves]
+            votes[unseen] += 1
+        some, trees = votes > 0, [one[0] for one in found]
+        return _learnt(events, trees, rows[some], sums[some] / votes[some, None], widening)
+
+
+def _with_differences(events: Training) -> Stage:
+    """Appends the direction in which each of the most correlated pairs of inputs is narrow.
+
+    Cuts on single inputs would need a staircase to follow it.
+    """
+    sample = events.x[:_MOST_TRIED].astype(float)
+    size, spreads = sample.shape[1], np.where(np.ptp(sample, axis=0), sample.std(axis=0), np.inf)
+    sample = (sample - sample.mean(axis=0)) / spreads
+    correlations = np.triu(sample.T @ sample / len(sample), 1)
+    first, second = np.nonzero(abs(correlations) > _LEAST_CORRELATION)
+    closest = np.argsort(-abs(correlations[first, second]), kind="stable")[: min(size, _MOST_PAIRS)]
+    first, second, units = first[closest], second[closest], np.diag(1 / spreads)
+    differences = units[:, first] - np.sign(correlations[first, second]) * units[:, second]
+    matrix = np.hstack([np.eye(size), differences])
+    return Affine(matrix, np.zeros(matrix.shape[1])) if len(closest) else Chain(())
 
 
 @method
@@ -207,6 +193,7 @@ class Bagging(Forest):
     trees: int = count(100)
     leaf_size: int = count(5)
     thresholds: str = choice("best", "random", "mixed")
+    splits: str = choice("plain", "oblique")
 
-    def _inputs_tried(self, events: Training) -> Any:
-        return self.share
+    def _usual_inputs(self, inputs: int, is_binary: bool) -> int:
+        return inputs
