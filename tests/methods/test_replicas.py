@@ -191,7 +191,7 @@ def test_poor_replicas_are_replaced_and_reported(monkeypatch):
     warned = any("still poor" in warning for warning in fit.verdict.warnings)
     assert warned == (record(fit).chi2.max() > limit)
     np.testing.assert_array_equal(record(fit).chi2[before <= limit], before[before <= limit])
-    assert any("3 poor replicas" in note for note in fit.verdict.notes)
+    assert any("were replaced: 3." in note for note in fit.verdict.notes)
 
 
 def test_the_exponents_are_drawn_for_each_replica_and_move_to_the_effective_ones():

@@ -120,3 +120,19 @@ def test_a_mixture_of_gaussians_has_exact_moments():
 )
 def test_rounding_follows_the_particle_data_group(value, error, text):
     assert with_error(value, error) == text
+
+
+def test_an_adaptive_integrator_sees_each_sample(fit):
+    from scipy.integrate import quad
+
+    found = fit.propagate(lambda f: quad(lambda x: f(x) * abs(x - 2), 1, 4, epsrel=1e-4)[0])
+    x = np.linspace(1, 4, 601)
+    np.testing.assert_allclose(found.samples, np.trapezoid(fit.samples(x) * abs(x - 2), x), 2e-4)
+
+
+def test_changing_a_result_or_its_points_does_not_change_the_next(fit):
+    x = np.array([1.0, 2.0])
+    fit(x)[:] = 0
+    np.testing.assert_array_equal(fit(x), fit.at(x).value)
+    x += 1
+    np.testing.assert_array_equal(fit.std(x), fit.at(x).std)

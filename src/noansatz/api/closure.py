@@ -4,17 +4,17 @@ from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from noansatz.api.fitting import Measured, as_method, as_problem, as_runner, solved
-from noansatz.api.result import Fit
+from noansatz.api.result import Fit, name_among
 from noansatz.api.truths import curve_values, drawn_truths, given_truth, own_parameters
-from noansatz.data.arrays import Array, finite, whole_number
+from noansatz.data.arrays import Array, whole_number
 from noansatz.data.errors import InputError
+from noansatz.data.paths import as_path
 from noansatz.methods.base import Method
 from noansatz.methods.running import Runner, stream
 from noansatz.model.evaluation import at_state
@@ -23,11 +23,12 @@ from noansatz.model.problem import Problem
 from noansatz.model.pseudodata import Truth, pseudo_problem
 from noansatz.output.closure import closure_text
 from noansatz.results.closure import Calibration, ClosureFacts, summary
-from noansatz.results.places import seen_points
+from noansatz.results.places import given_places, seen_points
 from noansatz.results.states import mean_and_samples, with_best_nuisances
 
 PREDICTIONS = "predictions"
 _TESTED_POINTS = 50
+_MOST_TRIALS = 100_000
 _LARGEST_STATE_PREDICTED = 5000
 
 
@@ -35,7 +36,7 @@ class Closure(ClosureFacts):
     """Coverage, pulls, and bias against variance. `closure[name]` is one `Calibration`."""
 
     def __getitem__(self, unknown: Any) -> Calibration:
-        return self.quantities[getattr(unknown, "name", unknown)]
+        return self.quantities[name_among(unknown, self.quantities)]
 
     def __repr__(self) -> str:
         return closure_text(self)
@@ -74,8 +75,8 @@ def closure(
 
     The other arguments are those of `fit`.
     """
-    trials, seed = whole_number(trials, "trials"), whole_number(seed, "seed", 0)
-    if level not in (0, 1, 2):
+    trials, seed = whole_number(trials, "trials", 1, _MOST_TRIALS), whole_number(seed, "seed", 0)
+    if not np.isscalar(level) or level not in (0, 1, 2):
         raise InputError(f"the level of a closure test is 0, 1 or 2, not {level!r}")
     fit = data if isinstance(data, Fit) else None
     if fit is not None and (options or constraints):
@@ -88,7 +89,7 @@ def closure(
     known = None if truth is None else given_truth(problem, truth)
 
     def runner(part: str, **inputs: Any) -> Runner:
-        folder = checkpoint and Path(checkpoint, part)
+        folder = checkpoint and as_path(checkpoint) / part
         return as_runner(workers, executor, folder, method=chosen, seed=seed, **inputs)
 
     noise_unknown = any(o.data.point_error is None for o in problem.observations)
@@ -125,7 +126,7 @@ def _one_column(places: Mapping[str, Array], name: str) -> bool:
 def _places(problem: Problem, at: ArrayLike | None) -> dict[str, Array]:
     if at is None:
         return seen_points(problem, _TESTED_POINTS)
-    points = np.atleast_1d(finite(at, "at"))
+    points = given_places(at)
     for function in problem.functions:
         function.require_inside(points)
     return {function.name: points.reshape(len(points), -1) for function in problem.functions}

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noansatz.api.result import Fit
+from noansatz.api.result import Fit, name_among
 from noansatz.data.errors import InputError
 from noansatz.output.comparison import comparison_text
 from noansatz.results.comparison import Difference
-from noansatz.results.places import seen_points
+from noansatz.results.places import given_places, seen_points
 
 _POINTS = 200
 
@@ -25,7 +25,7 @@ class Comparison:
     differences: Mapping[str, Difference]
 
     def __getitem__(self, unknown: Any) -> Difference:
-        return self.differences[getattr(unknown, "name", unknown)]
+        return self.differences[name_among(unknown, self.differences)]
 
     @property
     def distance(self) -> float:
@@ -57,12 +57,12 @@ def compare(
     if labels is None:
         names = first.method.name, second.method.name
         labels = names if names[0] != names[1] else ("first", "second")
-    if isinstance(labels, str) or len(labels) != 2:
+    if np.array(labels, object).shape != (2,):
         raise InputError(f"labels must be two names, not {labels!r}")
     differences = {}
     for name, seen in seen_points(first.solution.problem, _POINTS).items():
         if name in second.distribution.cores:
-            points = seen if at is None else first[name].points(at)[0]
+            points = seen if at is None else first[name].points(given_places(at))[0]
             x = points[:, 0] if points.shape[1] == 1 else points
             differences[name] = _difference(x, [fit[name].at(x) for fit in fits])
     nuisances = {nuisance.parameter.name for nuisance in first.solution.problem.nuisances}

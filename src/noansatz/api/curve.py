@@ -84,9 +84,7 @@ class FittedCurve(Curve):
         if ax is not None:
             draw_on(ax, panels, look)
         figure: Any = arranged(panels, look, pulls) if ax is None else ax.figure.figure
-        if path is not None:
-            save_figure(figure, path)
-        return figure
+        return save_figure(figure, path)
 
     def export(
         self,

@@ -7,14 +7,18 @@ from inspect import signature
 from os import PathLike
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from noansatz.api.result import Fit
 from noansatz.data.arrays import whole_number
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of, unknown_name
 from noansatz.data.measurements import Data
+from noansatz.data.paths import as_path
 from noansatz.methods.base import Method
 from noansatz.methods.blas import one_blas_thread
 from noansatz.methods.checkpoints import Checkpoint
 from noansatz.methods.running import Runner
+from noansatz.model.expressions import Constant
 from noansatz.model.observations import Exactly, Observation
 from noansatz.model.problem import Problem
 from noansatz.model.unknowns import Function
@@ -22,6 +26,7 @@ from noansatz.model.unknowns import Function
 Measured: TypeAlias = Data | Observation | Sequence[Data] | Sequence[Observation]
 
 METHODS = ("posterior", "evidence", "replicas", "gaussian")
+_LARGEST = 1e150
 
 
 def fit(
@@ -72,15 +77,15 @@ def as_runner(
             f"executor must be a concurrent.futures executor or a Dask client, not {executor!r}"
         )
     threads = None if workers is None else whole_number(workers, "workers")
-    return Runner(threads, executor, Checkpoint(checkpoint, **inputs) if checkpoint else None)
+    kept = Checkpoint(as_path(checkpoint), **inputs) if checkpoint else None
+    return Runner(threads, executor, kept)
 
 
 def as_method(method: str | Method) -> Method:
     """A method with default options for a name; any other method unchanged."""
     if isinstance(method, Method) and not isinstance(method, type):
         return method
-    if method not in METHODS:
-        raise unknown_name("method", method, METHODS)
+    one_of("method", method, METHODS)
     return getattr(import_module(f"noansatz.methods.{method}"), str(method).capitalize())()
 
 
@@ -106,4 +111,24 @@ def as_problem(
     conditions = tuple(constraints) if isinstance(constraints, list | tuple) else (constraints,)
     if not all(isinstance(condition, Exactly) for condition in conditions):
         raise InputError("constraints must be a list of Exactly(prediction, value)")
-    return Problem(tuple(given), conditions)
+    problem = Problem(tuple(given), conditions)
+    _require_squarable(problem)
+    return problem
+
+
+def _require_squarable(problem: Problem) -> None:
+    """Every method works with variances, which would overflow or vanish."""
+    sizes: dict[str, Any] = {}
+    for name, observation in zip(problem.names, problem.observations, strict=True):
+        error = observation.data.point_error
+        sizes[f"the values of {name}"] = observation.data.y
+        sizes[f"the errors of {name}"] = 0 if error is None else error
+    for function in problem.functions:
+        known = [node.value for node in function.whole.nodes if isinstance(node, Constant)]
+        sizes[f"the numbers given for {function.name}"] = [*known, *(v for _, v in function.fix)]
+    for what, values in sizes.items():
+        size = np.max(np.abs(values), initial=0)
+        if size and not 1 / _LARGEST < size < _LARGEST:
+            raise InputError(
+                f"{what} reach {size:.0e}, whose square does not fit in a float; change the units"
+            )

@@ -1,13 +1,13 @@
 """The result of a fit."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from noansatz.api.curve import FittedCurve
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.methods.base import Method
 from noansatz.model.expressions import Expression
 from noansatz.model.unknowns import Function, Parameter
@@ -23,6 +23,11 @@ from noansatz.results.joint import as_gvars
 from noansatz.results.propagation import propagate
 from noansatz.results.solution import Solution
 from noansatz.results.verdict import Verdict, judge
+
+
+def name_among(unknown: Any, known: Collection[str]) -> str:
+    """The name of a function or a parameter, which may be given as itself."""
+    return one_of("function or parameter", getattr(unknown, "name", unknown), known)
 
 
 class Fit(FittedCurve):
@@ -67,14 +72,9 @@ class Fit(FittedCurve):
 
     def __getitem__(self, unknown: Function | Parameter | str) -> Any:
         """The `Curve` of a function, or the `Estimate` of a parameter."""
-        name = getattr(unknown, "name", unknown)
         functions = {function.name: function for function in self.functions}
-        if name in functions:
-            return self.predict(functions[name])
-        if name in self.distribution.parameters:
-            return self.predict(Parameter(str(name), (0, 1)))
-        known = [*functions, *self.distribution.parameters]
-        raise unknown_name("function or parameter", name, known)
+        name = name_among(unknown, [*functions, *self.distribution.parameters])
+        return self.predict(functions[name] if name in functions else Parameter(name, (0, 1)))
 
     def predict(self, prediction: Expression) -> Any:
         """The `Estimate` of values such as `f(x) * g(x)`, or the `Curve` of a curve: `f / g`."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from noansatz.api.result import Fit
 from noansatz.data.arrays import Array, whole_number
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.data.measurements import Data
 from noansatz.methods.reweighting import FORMULAS, reweighted, selected
 from noansatz.model.observations import Observation
@@ -35,7 +35,8 @@ class Reweighted(Fit):
 
     def unweighted(self, count: int | None = None) -> Fit:
         """A fit of `count` equally weighted samples; by default, the effective number."""
-        count = round(self.effective_samples) if count is None else whole_number(count, "count", 2)
+        usual = round(self.effective_samples)
+        count = usual if count is None else whole_number(count, "count", 2, 1_000_000)
         equal = selected(self.distribution, Samples(), self._measure.copies(count))
         return Fit(replace(self.solution, distribution=equal), self.method, self.seed)
 
@@ -48,8 +49,7 @@ def reweight(fit: Fit, data: Any, *, formula: str = "likelihood", least: int = 2
         formula: "likelihood" is exp(−χ²/2). "nnpdf" has the further factor (χ²)^((n−1)/2).
         least: With fewer effective samples left than this, the result is refused.
     """
-    if formula not in FORMULAS:
-        raise unknown_name("formula", formula, FORMULAS)
+    one_of("formula", formula, FORMULAS)
     given = list(data) if isinstance(data, list | tuple) else [data]
     if len(fit.functions) == 1:
         given = [Observation(fit.functions[0], d) if isinstance(d, Data) else d for d in given]

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from noansatz.api.result import Fit
-from noansatz.data.arrays import Array, finite, numbers
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.api.result import Fit, name_among
+from noansatz.data.arrays import Array, finite, number, numbers
+from noansatz.data.errors import InputError
 from noansatz.model.evaluation import evaluate
 from noansatz.model.expressions import Expression, Variable
 from noansatz.model.problem import Problem, stacked
@@ -50,16 +50,14 @@ def given_truth(problem: Problem, truth: Any) -> Truth:
         truth = {n: truth[n] if n in functions else truth[n].value for n in names}
     elif not isinstance(truth, Mapping):
         truth = {names[0]: truth}
-    given = {getattr(key, "name", key): value for key, value in truth.items()}
-    for name in given.keys() - set(names):
-        raise unknown_name("function or parameter", name, names)
+    given = {name_among(key, names): value for key, value in truth.items()}
     for name in names:
         if name not in given or callable(given[name]) != (name in functions):
             raise InputError(
                 f"the truth needs a {'callable' if name in functions else 'number'} for {name!r}: "
                 "write truth={name: callable or number} for all functions and parameters"
             )
-    values = {name: float(finite(given[name], f"the truth of {name!r}")) for name in parameters}
+    values = {name: number(given[name], f"the truth of {name!r}") for name in parameters}
     known = Truth(partial(_core, given, values), values)
     _require_constraints(problem, known)
     return known

@@ -1,12 +1,11 @@
 """The command `export`."""
 
 import argparse
-import json
 from pathlib import Path
 from typing import Any
 
-from noansatz.cli import options
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.cli import options, presenting
+from noansatz.data.errors import one_of
 from noansatz.output.files import protect_inputs
 
 _FIGURES = (".pdf", ".png", ".svg")
@@ -29,31 +28,22 @@ def run(arguments: argparse.Namespace) -> None:
     from noansatz.api.loading import load
     from noansatz.output.exports.exporting import SUFFIXES
 
-    suffix = Path(arguments.out).suffix.lower()
-    if suffix not in (known := (*SUFFIXES, *_FIGURES, ".html")):
-        raise unknown_name("kind of export", suffix, known)
+    known = (*SUFFIXES, *_FIGURES, ".html")
+    suffix = one_of("kind of export", Path(arguments.out).suffix.lower(), known)
     protect_inputs([arguments.fit], [arguments.out])
     fit = curve = load(arguments.fit)
     functions = {function.name: fit[function] for function in fit.functions}
     if arguments.function is not None:
-        if arguments.function not in functions:
-            raise unknown_name("function", arguments.function, functions)
-        curve = functions[arguments.function]
+        curve = functions[one_of("function", arguments.function, functions)]
     if suffix == ".html":
-        _refuse(arguments, "name", "at", "formula", "function", "range")
+        options.refuse(arguments, ["name", "at", "formula", "function", "range"], arguments.out)
         fit.report(arguments.out)
     elif suffix in _FIGURES:
-        _refuse(arguments, "name", "at", "formula")
+        options.refuse(arguments, ["name", "at", "formula"], arguments.out)
         curve.plot(arguments.out, x_range=arguments.range)
     else:
         first = functions.get(arguments.function) or next(iter(functions.values()), fit)
         x = None if arguments.at is None else options.points_for(first, arguments.at)
         choices = {"x": x, "x_range": arguments.range, "formula": arguments.formula}
         curve.export(arguments.out, arguments.name, **choices)
-    if arguments.json:
-        print(json.dumps({"file": arguments.out, "bytes": Path(arguments.out).stat().st_size}))
-
-
-def _refuse(arguments: argparse.Namespace, *names: str) -> None:
-    for name in filter(vars(arguments).get, names):
-        raise InputError(f"--{name} does not apply to {arguments.out}")
+    presenting.present_file(arguments)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.model.expressions import Constant, Expression, Variable, as_expression, x
 from noansatz.model.operations import COMPOSITES, OPERATIONS
 
@@ -117,9 +117,7 @@ class _Reader:
             case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
                 return as_expression(float(number))
             case ast.Name(id=name):
-                if name not in self.names:
-                    raise unknown_name("name", name, self.names)
-                return self.names[name]
+                return self.names[one_of("name", name, self.names)]
             case ast.UnaryOp(op=sign, operand=operand) if type(sign) in _SIGNS:
                 return _SIGNS[type(sign)](self.expression(operand))
             case ast.BinOp(left=left, op=ast.MatMult(), right=right):

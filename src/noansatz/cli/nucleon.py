@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from noansatz.cli import reading
-from noansatz.cli.options import add_command, add_running_arguments, files_named, running_options
+from noansatz.cli.options import (
+    add_command,
+    add_running_arguments,
+    files_named,
+    given_options,
+    refuse,
+    running_options,
+)
+from noansatz.cli.presenting import present_file
 from noansatz.data.errors import InputError
 from noansatz.output.files import make_folder, protect_inputs
 
@@ -111,8 +119,7 @@ def _add_fit_arguments(parser: argparse.ArgumentParser) -> None:
 def _source(arguments: argparse.Namespace, fitted: bool = False) -> Any:
     from noansatz import nucleon
 
-    given = {name: getattr(arguments, name, None) for name in _WEAK}
-    inputs = {name: v[0] if len(v) == 1 else v for name, v in given.items() if v is not None}
+    inputs = {k: v[0] if len(v) == 1 else v for k, v in given_options(arguments, *_WEAK).items()}
     found = nucleon.form_factors(arguments.source, weak=nucleon.Weak(**inputs))
     if fitted and not isinstance(found, nucleon.FittedFormFactors):
         raise InputError(f"{found.name} is a published formula, and this command needs a fit")
@@ -173,21 +180,14 @@ def _print_fit(fitted: Any, arguments: argparse.Namespace) -> None:
     print(json.dumps(as_data(fitted.verdict)) if arguments.json else fitted)
 
 
-def _options(arguments: argparse.Namespace, every: tuple[str, ...], allowed: Any, use: str) -> Any:
-    """Those of `every` that were given; they must be among the `allowed`."""
-    given = {name: value for name in every if (value := getattr(arguments, name)) is not None}
-    for name in given.keys() - set(allowed):
-        raise InputError(f"--{name} does not apply to {use}")
-    return given
-
-
 def print_cross_section(arguments: argparse.Namespace) -> None:
     import numpy as np
 
     source, reaction = _source(arguments), arguments.reaction
     call, second, *choices = _REACTIONS[reaction]
     every = ("theta", "q2", "target", "lepton", "antineutrino")
-    options = _options(arguments, every, [second, *choices], f"the reaction {reaction}")
+    refuse(arguments, [n for n in every if n not in (second, *choices)], f"the reaction {reaction}")
+    options = given_options(arguments, *every)
     if reaction == "electron" and second not in options:
         raise InputError("electron scattering needs --theta")
     axes = {"energy": arguments.energy} | (
@@ -218,18 +218,13 @@ def plot(arguments: argparse.Namespace) -> None:
     protect_inputs([arguments.source, *(arguments.compare or ())], [arguments.out])
     compared = {} if arguments.compare is None else {"compare": arguments.compare}
     _source(arguments).plot(arguments.out, **compared)
-    _print_written(arguments)
+    present_file(arguments)
 
 
 def export(arguments: argparse.Namespace) -> None:
     protect_inputs([arguments.source], [arguments.out])
     _source(arguments, fitted=True).export(arguments.out, arguments.name)
-    _print_written(arguments)
-
-
-def _print_written(arguments: argparse.Namespace) -> None:
-    if arguments.json:
-        print(json.dumps({"file": arguments.out, "bytes": Path(arguments.out).stat().st_size}))
+    present_file(arguments)
 
 
 def refit(arguments: argparse.Namespace) -> None:
@@ -240,8 +235,8 @@ def refit(arguments: argparse.Namespace) -> None:
     if Path(arguments.out).is_dir():
         raise InputError(f"{arguments.out} is a folder; --out takes a file, such as mine.fit")
     more = [nucleon.Measurement(q, reading.read_data(file, arguments)) for q, file in arguments.add]
-    every = ("threshold", "samples", "seed")
-    options = _options(arguments, every, () if arguments.reweight else every, "--reweight")
+    options = given_options(arguments, "threshold", "samples", "seed")
+    refuse(arguments, options if arguments.reweight else (), "--reweight")
     if "samples" in options:
         options["method"] = Posterior(samples=options.pop("samples"))
     if arguments.reweight and not more:

@@ -2,7 +2,7 @@
 
 import argparse
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -103,7 +103,7 @@ def fit_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
 @contextmanager
 def running_options(arguments: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """The keywords for what `add_running_arguments` declared. A cluster is left afterwards."""
-    options = _given(arguments, "workers", "checkpoint")
+    options = given_options(arguments, "workers", "checkpoint")
     if arguments.scheduler is None:
         yield options
         return
@@ -122,15 +122,23 @@ def files_named(arguments: argparse.Namespace) -> list[str]:
     return [value for value in values if isinstance(value, str) and os.path.exists(value)]
 
 
-def _given(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+def given_options(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Those of the named options that were given."""
+    return {n: value for n in names if (value := getattr(arguments, n, None)) is not None}
+
+
+def refuse(arguments: argparse.Namespace, names: Iterable[str], use: str) -> None:
+    """Refuse options that would have no effect."""
+    for name, value in given_options(arguments, *names).items():
+        if value is not False:
+            raise InputError(f"--{name} does not apply to {use}")
 
 
 def _function_options(arguments: argparse.Namespace) -> dict[str, Any]:
     from noansatz.cli.formulas import parse_formula
 
-    options = _given(arguments, "positive", "domain", "x_scale", "y_scale", "x_floor")
-    for name, text in _given(arguments, "factor", "baseline").items():
+    options = given_options(arguments, "positive", "domain", "x_scale", "y_scale", "x_floor")
+    for name, text in given_options(arguments, "factor", "baseline").items():
         options[name] = parse_formula(text, {})
     return options | ({"fix": fixed_values(arguments.fix)} if arguments.fix else {})
 
@@ -167,14 +175,13 @@ def method_with(given: Any, options: dict[str, Any]) -> Any:
     from dataclasses import fields, replace
 
     from noansatz.api.fitting import as_method
-    from noansatz.data.errors import unknown_name
+    from noansatz.data.errors import one_of
 
     method: Any = as_method(given)
     name = method.name
     known = [field.name for field in fields(method)]
     for key, value in options.items():
-        if key not in known:
-            raise unknown_name(f"option of the {name} method", key, known)
+        one_of(f"option of the {name} method", key, known)
         if isinstance(getattr(method, key), bool) and not isinstance(value, bool):
             raise InputError(f"{key} must be true or false, not {value!r}")
     try:

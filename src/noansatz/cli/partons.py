@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from noansatz.cli import presenting
-from noansatz.cli.options import add_command, running_options
+from noansatz.cli.options import add_command, given_options, running_options
 from noansatz.data.errors import InputError
 from noansatz.output.files import protect_inputs
 
@@ -111,8 +111,7 @@ def table(arguments: argparse.Namespace) -> None:
 def _theory(arguments: argparse.Namespace) -> Any:
     from noansatz.partons import Theory
 
-    given = {name: getattr(arguments, name, None) for name in (*_THEORY, *_KNOTS, "masses")}
-    return Theory(**{name: value for name, value in given.items() if value is not None})
+    return Theory(**given_options(arguments, *_THEORY, *_KNOTS, "masses"))
 
 
 def _say_written(arguments: argparse.Namespace) -> None:

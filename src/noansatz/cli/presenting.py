@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from noansatz.data.paths import as_path
 from noansatz.output.files import FilePath, make_folder, protect_inputs
 
 if TYPE_CHECKING:
@@ -31,6 +32,12 @@ def approve(arguments: argparse.Namespace, points: int, sets: list[str], names: 
     text = f"The card is in order: {points} points in {', '.join(sets)}."
     facts = {"points": points, "sets": sets, "functions": names}
     print(json.dumps(facts) if arguments.json else text)
+
+
+def present_file(arguments: argparse.Namespace) -> None:
+    """What `--json` says of the one file that a command wrote."""
+    if arguments.json:
+        print(json.dumps({"file": arguments.out, "bytes": as_path(arguments.out).stat().st_size}))
 
 
 def present(

@@ -17,7 +17,8 @@ def register(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from noansatz.api.fitting import fit
-    from noansatz.cli.cards.building import parsed, read_card
+    from noansatz.cli.cards.building import read_card
+    from noansatz.cli.cards.stages import parsed
 
     if "partons" in parsed(arguments.card)[1]:
         from noansatz.cli.partons import run_card

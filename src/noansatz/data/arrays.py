@@ -19,7 +19,7 @@ def numbers(values: ArrayLike, what: str) -> Array:
         masked = isinstance(values, np.ma.MaskedArray)
         plain = np.ma.filled(np.ma.array(values, dtype=float), np.nan) if masked else values
         array = np.array(plain, dtype=float, order="C")
-    except (TypeError, ValueError) as problem:
+    except (TypeError, ValueError, OverflowError) as problem:
         raise InputError(f"{what} must be real numbers: {problem}") from None
     array.flags.writeable = False
     return array
@@ -33,10 +33,27 @@ def finite(values: ArrayLike, what: str) -> Array:
     return array
 
 
-def whole_number(value: object, what: str, least: int = 1) -> int:
-    """`value` as an int, refused unless it is a whole number of at least `least`."""
+def number(value: Any, what: str, low: float = -np.inf, high: float = np.inf) -> float:
+    """One finite number from `low` to `high`."""
+    array = finite(value, what)
+    if array.shape or not low <= array <= high:
+        raise InputError(f"{what} must be one number from {low:g} to {high:g}, not {value!r:.60}")
+    return float(array)
+
+
+def flag(value: object, what: str) -> bool:
+    """True or False. The text "no" would otherwise count as true."""
+    if not (value is None or (isinstance(value, Integral | np.bool_) and value in (0, 1))):
+        raise InputError(f"{what} must be True or False, not {value!r:.60}")
+    return bool(value)
+
+
+def whole_number(value: object, what: str, least: int = 1, most: float = np.inf) -> int:
+    """`value` as an int, refused unless it is a whole number from `least` to `most`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{what} must be a whole number of at least {least}, not {value!r}")
+    if int(value) > most:
+        raise InputError(f"{what} may be at most {most:,}, not {value!r:.30}")
     return int(value)
 
 

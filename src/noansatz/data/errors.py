@@ -1,6 +1,6 @@
 """The exceptions that users meet."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -19,10 +19,17 @@ class RowError(InputError):
         return f"{self.where}, row {self.index + 1}: {self.problem}"
 
 
+def one_of(what: str, name: object, known: Collection[str]) -> str:
+    """`name`, refused unless it is among the known ones."""
+    if not isinstance(name, str) or name not in known:
+        raise unknown_name(what, name, known)
+    return name
+
+
 def unknown_name(what: str, name: object, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones, with a suggestion."""
     choices = list(known)
     close = get_close_matches(str(name), choices, n=1)
     hint = f"Did you mean {close[0]!r}? " if close else ""
     listed = ", ".join(map(repr, choices)) or "none"
-    return InputError(f"unknown {what} {name!r}. {hint}The choices are: {listed}")
+    return InputError(f"unknown {what} {name!r:.200}. {hint}The choices are: {listed}")

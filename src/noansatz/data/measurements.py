@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from noansatz.data.arrays import Array, column, finite_rows, numbers, refuse_rows
 from noansatz.data.covariance import correlation_matrix, require_positive, symmetric_matrix
 from noansatz.data.errors import InputError
+from noansatz.data.readers.table import listed
 
 OWN_NORMALISATION = ""
 """The key in `Data.normalisations` of a normalisation that no other data set shares."""
@@ -113,6 +114,8 @@ class Data:
         y_label: str | None = None,
         notes: Sequence[str] = (),
     ) -> None:
+        name, x_label, y_label = (t if t is None else str(t) for t in (name, x_label, y_label))
+        notes = [notes] if isinstance(notes, str) or not np.iterable(notes) else notes
         where = "data" if name is None else f"data set {name!r}"
         size = _count_points(y, counts, where)
         found = _positions(x, bins, x_error, size, where)
@@ -130,7 +133,7 @@ class Data:
 
         lopsided = [key for key, s in _named(systematics, where) if isinstance(s, Asymmetric)]
         rules = [_ASYMMETRIC_RULE] if "sides" in found else []
-        rules += [_SYMMETRISED_RULE.format(_some(lopsided))] if lopsided else []
+        rules += [_SYMMETRISED_RULE.format(listed(lopsided, 3))] if lopsided else []
         self._fill(
             found,
             systematics={k: _shifts(k, s, size, where) for k, s in _named(systematics, where)},
@@ -138,7 +141,7 @@ class Data:
             name=name,
             x_label=x_label,
             y_label=y_label,
-            notes=(*notes, *rules),
+            notes=(*(str(note) for note in notes if note is not None), *rules),
         )
 
     def _fill(self, values: Mapping[str, Any], **more: Any) -> None:
@@ -343,8 +346,3 @@ def _normalisations(
         bad = (np.abs(fraction) >= 1) | ((fraction < 0) & (key == OWN_NORMALISATION))
         refuse_rows(bad, fraction, where, "normalisation is {}; give a fraction: 0.02 for 2%")
     return {key: fraction for key, fraction in found.items() if fraction.any()}
-
-
-def _some(names: Sequence[str]) -> str:
-    short = [name if len(name) <= 24 else name[:23] + "…" for name in names[:3]]
-    return ", ".join(short) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from noansatz.data.arrays import Array, finite, numbers
+from noansatz.data.arrays import Array, finite, flag, number, numbers
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.model.expressions import Expression, as_expression, x
 
@@ -77,12 +77,12 @@ class Function(Expression):
     ) -> None:
         _require_name(name, "function")
         where = f"function {name!r}"
-        if positive and baseline is not None:
+        if flag(positive, f"{where}: positive") and baseline is not None:
             raise InputError(
                 f"{where}: positive= with baseline= is ambiguous. "
                 "For a positive excess over a baseline, add the two in the prediction"
             )
-        if x_floor is not None and not finite(x_floor, f"{where}: x_floor") > 0:
+        if x_floor is not None and not number(x_floor, f"{where}: x_floor") > 0:
             raise InputError(f"{where}: x_floor must be above zero, not {x_floor}")
         vars(self).update(
             name=name,

@@ -5,7 +5,7 @@ from importlib.resources import as_file, files
 
 import numpy as np
 
-from noansatz.data.errors import unknown_name
+from noansatz.data.errors import one_of
 from noansatz.data.measurements import Data
 from noansatz.data.readers.read import read
 
@@ -42,8 +42,7 @@ def dataset(name: str, error_at_zero: float | None = None) -> Data:
         error_at_zero: Adds the known value at Q² = 0 as a first point with this error, as
             Graczyk et al. do. To hold that value exactly, fit with `fix=` instead.
     """
-    if name not in TABLES:
-        raise unknown_name("data set", name, TABLES)
+    one_of("data set", name, TABLES)
     table = TABLES[name]
     with as_file(files("noansatz.nucleon") / "tables" / f"{name}.csv") as path:
         given = read(path, x="q2", y="value", error="error")

@@ -1,11 +1,11 @@
 """The Sachs form factors as one file of code."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from noansatz.data.errors import unknown_name
+from noansatz.data.errors import one_of
+from noansatz.data.paths import as_path
 from noansatz.nucleon.constants import SACHS
 from noansatz.output.exports.exporting import CODE
 from noansatz.output.exports.source import Source, code_name, description, identifiers, quoted
@@ -24,10 +24,9 @@ _IN_ASCII = str.maketrans({"χ": "chi", "²": "^2", "σ": " sigma"})
 
 
 def export(fitted: "FittedFormFactors", path: FilePath, name: str | None) -> None:
-    suffix = Path(path).suffix.lower()
-    if suffix not in CODE:
-        raise unknown_name("kind of code", suffix, CODE)
-    prefix, verdict = code_name(name, Path(path).stem), fitted.verdict
+    suffix = as_path(path).suffix.lower()
+    one_of("kind of code", suffix, CODE)
+    prefix, verdict = code_name(name, as_path(path).stem), fitted.verdict
     labels = [label for label in SACHS if label in fitted.names]
     # Nodes at each decade spare the search for them.
     start = np.r_[0, 10.0 ** np.arange(-3, 13)]

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from noansatz.data.arrays import Array
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.model.expressions import Expression, as_expression, x
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Problem
@@ -76,8 +76,7 @@ class FormFactors:
         return tuple(self._curves)
 
     def __getitem__(self, name: str) -> FormFactor:
-        if name not in NAMES:
-            raise unknown_name("form factor", name, NAMES)
+        one_of("form factor", name, NAMES)
         if name not in self._curves:
             lacking = " and ".join(key for key in SACHS if key not in self._curves)
             raise InputError(f"{self.name!r} has no {lacking}, so it gives no {name}")
@@ -93,17 +92,21 @@ class FormFactors:
 
     def predict(self, formula: Callable[[Any], Any]) -> FormFactor:
         """A curve made of these: `predict(lambda f: f.q2 * f.F2p / f.F1p)`."""
+        if not callable(formula):
+            raise InputError("predict takes a function, such as lambda f: f.F2p / f.F1p")
         made = formula(SimpleNamespace(q2=x, **self._expressions))
         return FormFactor(self._distribution, as_expression(made))
 
     def covariance(self, q2: ArrayLike, names: Sequence[str] = tuple(SACHS)) -> Array:
         """Between the named curves at these points: all points of the first, then of the next."""
-        return joint_moments([self[name].at(q2) for name in names])[1]
+        listed = np.ravel(np.array(names, object))
+        if not listed.size:
+            raise InputError("a covariance needs the name of at least one form factor")
+        return joint_moments([self[name].at(q2) for name in listed])[1]
 
     def mean_square_radius(self, name: str) -> Estimate:
         """⟨r²⟩ of a Sachs form factor, in fm²."""
-        if name not in SACHS:
-            raise unknown_name("Sachs form factor", name, SACHS)
+        one_of("Sachs form factor", name, SACHS)
         with np.errstate(all="ignore"):
             slope = self[name].derivative().at(0.0)
         if not np.isfinite(slope.members).all():
@@ -112,15 +115,14 @@ class FormFactors:
 
     def radius(self, name: str) -> Estimate:
         """√⟨r²⟩ of "GEp", "GMp" or "GMn", in fm."""
-        if name == "GEn":
+        if str(name) == "GEn":
             raise InputError("the neutron's ⟨r²⟩ is negative: use mean_square_radius('GEn')")
         square = self.mean_square_radius(name)
         return replace(square, members=np.sqrt(np.maximum(square.members, 0)))
 
     def rosenbluth(self, energy: ArrayLike, theta: ArrayLike, target: str = "proton") -> Estimate:
         """The one-photon dσ/dΩ in nb/sr, for electrons of `energy` in GeV at `theta` in degrees."""
-        if target not in MASSES:
-            raise unknown_name("target", target, MASSES)
+        one_of("target", target, MASSES)
         scattering = Rosenbluth(energy, theta, MASSES[target])
         electric, magnetic = (self[f"G{kind}{target[0]}"].at(scattering.q2) for kind in "EM")
         sachs = (one.members.reshape(len(one.members), *one.shape) for one in (electric, magnetic))

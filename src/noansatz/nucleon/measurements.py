@@ -6,7 +6,7 @@ from typing import Any
 
 import noansatz as na
 from noansatz.data.arrays import Array
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.nucleon.constants import HBAR_C, SACHS, STATIC_LIMITS
 from noansatz.nucleon.rosenbluth import Rosenbluth
 from noansatz.nucleon.structure import Structure
@@ -35,8 +35,7 @@ class Measurement:
 
     def __post_init__(self) -> None:
         quantity, data = self.quantity, self.data
-        if quantity not in QUANTITIES:
-            raise unknown_name("measured quantity", quantity, QUANTITIES)
+        one_of("measured quantity", quantity, QUANTITIES)
         if not isinstance(data, na.Data):
             raise InputError(f"give the measurements of {quantity} as a Data, such as read(file)")
         if data.point_error is None or data.counts is not None:

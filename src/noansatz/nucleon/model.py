@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 import noansatz as na
-from noansatz.data.arrays import Array, finite
+from noansatz.data.arrays import Array, number
 from noansatz.model.expressions import Expression
 from noansatz.nucleon.constants import DIPOLE_MASS_SQUARED, PION_MASS, SACHS, STATIC_LIMITS, dipole
 from noansatz.nucleon.measurements import Measurement
@@ -43,10 +43,7 @@ class Model:
     """The unknown functions of z and the parameters, for a threshold in GeV²."""
 
     def __init__(self, threshold: float = TWO_PIONS) -> None:
-        given = finite(threshold, "the threshold")
-        if given.shape or not 0.01 <= given <= 1:
-            raise na.InputError(f"the threshold is from 0.01 to 1 GeV², not {threshold}")
-        self.threshold = float(given)
+        self.threshold = number(threshold, "the threshold, in GeV²,", 0.01, 1)
         self.functions = {
             name: na.Function(unknown, domain=(0, 1), x_scale="linear", y_scale="linear")
             for name, unknown in UNKNOWNS.items()

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noansatz.data.arrays import Array
-from noansatz.data.errors import unknown_name
+from noansatz.data.arrays import Array, flag
+from noansatz.data.errors import one_of
 from noansatz.nucleon.constants import FERMI, HBAR_C, LEPTON_MASSES, MASSES, NUCLEON_MASS, V_UD, tau
 from noansatz.nucleon.curves import require_spacelike
 from noansatz.nucleon.rosenbluth import paired
@@ -75,18 +75,20 @@ class Process:
         return strength * (a + self.helicity * b * s_minus_u + c * s_minus_u**2)
 
 
+def _helicity(antineutrino: bool) -> int:
+    return 1 if flag(antineutrino, "antineutrino") else -1
+
+
 def charged_current(lepton: str, antineutrino: bool) -> Process:
-    if lepton not in LEPTON_MASSES:
-        raise unknown_name("lepton", lepton, LEPTON_MASSES)
-    names, helicity = ("F1V", "F2V", "GA", "GP"), 1 if antineutrino else -1
+    one_of("lepton", lepton, LEPTON_MASSES)
+    names, helicity = ("F1V", "F2V", "GA", "GP"), _helicity(antineutrino)
     return Process(names, NUCLEON_MASS, helicity, LEPTON_MASSES[lepton], V_UD)
 
 
 def neutral_current(target: str, antineutrino: bool) -> Process:
-    if target not in MASSES:
-        raise unknown_name("target", target, MASSES)
+    one_of("target", target, MASSES)
     names = tuple(f"{kind}{target[0]}_NC" for kind in ("F1", "F2", "GA"))
-    return Process(names, MASSES[target], 1 if antineutrino else -1)
+    return Process(names, MASSES[target], _helicity(antineutrino))
 
 
 def cross_section(
@@ -105,6 +107,7 @@ def cross_section(
         points, weights = _integration_rule(low, high)
     else:
         weights = 1.0 * ((low <= points) & (points <= high) & (low < high))
+        points = np.minimum(points, high)
 
     def variants(rows: Array) -> Array:
         """(3, samples, rows) with all uncertain, then the vector part alone, then the axial."""

@@ -53,9 +53,7 @@ def comparison(own: FormFactors, compare: Sequence[Any], path: FilePath | None) 
             for one in (one for one in measurements if one.quantity == name):
                 _draw_points(axes, one.q2, one.data.y, one.data.error)
     figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
-    if path is not None:
-        save_figure(figure, path)
-    return figure
+    return save_figure(figure, path)
 
 
 def _draw_points(axes: Axes, q2: Any, y: Any, error: Any, alpha: float = 0.6) -> None:

@@ -15,8 +15,8 @@ _NANOBARNS = HBAR_C**2 * 1e7
 def paired(energy: ArrayLike, other: ArrayLike, what: str) -> tuple[Array, Array]:
     """Beam energies and a second variable, checked and of one shape."""
     beam, second = finite(energy, "the energy"), finite(other, what)
-    if (beam <= 0).any():
-        raise InputError(f"the energy must be above zero, in GeV, not {beam.min():g}")
+    for bad in beam[(beam < 1e-12) | (beam > 1e15)][:1]:
+        raise InputError(f"the energy must be above zero, in GeV (1e-12 to 1e15), not {bad:g}")
     try:
         beam, second = np.broadcast_arrays(beam, second)
     except ValueError:
@@ -29,7 +29,7 @@ class Rosenbluth:
 
     def __init__(self, energy: ArrayLike, theta: ArrayLike, mass: float = PROTON_MASS) -> None:
         beam, angle = paired(energy, theta, "the angle")
-        if (bad := (angle <= 0) | (angle > 180)).any():
+        if (bad := (angle < 1e-12) | (angle > 180)).any():
             raise InputError(f"the angle is above 0 and at most 180 degrees, not {angle[bad][0]:g}")
         sine2 = np.sin(np.radians(angle) / 2) ** 2
         recoil = 1 / (1 + 2 * beam / mass * sine2)

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from noansatz.data.arrays import Array, finite
+from noansatz.data.arrays import Array, finite, number
 from noansatz.data.errors import InputError
 from noansatz.nucleon.constants import SIN2_THETA_W
 
@@ -38,6 +38,8 @@ class Weak:
         mass, error = inputs["M_A"]
         if mass <= 4 * error:
             raise InputError(f"M_A must exceed four times its error, not be {mass:g} ± {error:g}")
+        number(mass, "M_A, in GeV,", 0.01, 100)
+        number(inputs["sin2_theta_W"][0], "sin2_theta_W", 0, 1)
 
     def with_errors(self) -> dict[str, tuple[float, float]]:
         """Each input's value and standard deviation."""

@@ -6,8 +6,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from noansatz.data.arrays import Array
-from noansatz.data.errors import InputError
+from noansatz.data.arrays import Array, number
 from noansatz.data.measurements import Data
 from noansatz.nucleon.measurements import CROSS_SECTION, Measurement
 
@@ -25,10 +24,7 @@ def world_data(two_photon_error: float = TWO_PHOTON_ERROR) -> list[Measurement]:
 
 def proton_data(two_photon_error: float = TWO_PHOTON_ERROR) -> list[Measurement]:
     """562 cross sections, corrected for two-photon exchange, and 69 polarisation ratios."""
-    if not 0 <= two_photon_error <= 5:
-        raise InputError(
-            f"the two-photon error is a part of the correction, from 0 to 5, not {two_photon_error}"
-        )
+    number(two_photon_error, "the two-photon error, as a part of the correction,", 0, 5)
     sections = [
         Measurement(CROSS_SECTION, _cross_sections(name, table, two_photon_error))
         for name, table in _experiments("ep_cross_sections")

@@ -34,9 +34,7 @@ def plot_closure(facts: ClosureFacts, path: FilePath | None = None) -> Figure:
         for axes in (errors, coverage):
             axes.set_xlabel("x" if along_x else "point")
             axes.set_xscale("log" if is_crowded_low(x) else "linear")
-    if path is not None:
-        save_figure(figure, path)
-    return figure
+    return save_figure(figure, path)
 
 
 def _draw_errors(axes: Axes, x: Array, one: Calibration, name: str) -> None:

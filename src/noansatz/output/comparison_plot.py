@@ -39,9 +39,7 @@ def plot_comparison(
             grid[number].subgridspec(3, 1, height_ratios=(2, 1.3, 1)).subplots(sharex=True)
         )
         _draw(list(map(styled, np.ravel(panels))), as_label(name), one, list(map(as_label, labels)))
-    if path is not None:
-        save_figure(figure, path)
-    return figure
+    return save_figure(figure, path)
 
 
 def _draw(panels: Sequence[Axes], name: str, one: Difference, labels: Sequence[str]) -> None:

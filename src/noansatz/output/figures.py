@@ -1,7 +1,6 @@
 """Matplotlib figures that leave its global state alone. Import this only in order to draw."""
 
 import io
-from pathlib import Path
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -11,7 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.mathtext import MathTextParser
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
+from noansatz.data.paths import as_path
 from noansatz.output.files import FilePath, replacing
 from noansatz.output.wording import printable
 
@@ -66,10 +66,7 @@ def figure_format(path: FilePath) -> str:
     """The suffix of a figure's file, checked."""
     if isinstance(path, Axes):
         raise InputError("give axes by keyword: plot(ax=ax)")
-    suffix = Path(path).suffix.lower()
-    if suffix not in _METADATA:
-        raise unknown_name("kind of figure", suffix, _METADATA)
-    return suffix
+    return one_of("kind of figure", as_path(path).suffix.lower(), _METADATA)
 
 
 def rendered(figure: Figure, suffix: str, dpi: int = 200) -> bytes:
@@ -79,8 +76,10 @@ def rendered(figure: Figure, suffix: str, dpi: int = 200) -> bytes:
     return stream.getvalue()
 
 
-def save_figure(figure: Figure, path: FilePath) -> None:
-    """Write the figure in the format of the path's suffix, wholly or not at all."""
-    content = rendered(figure, figure_format(path))
-    with replacing(path) as stream:
-        stream.write(content)
+def save_figure(figure: Figure, path: FilePath | None) -> Figure:
+    """The figure; given a path, it is written in the format of the suffix, wholly or not at all."""
+    if path is not None:
+        content = rendered(figure, figure_format(path))
+        with replacing(path) as stream:
+            stream.write(content)
+    return figure

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from noansatz.data.errors import InputError
 from noansatz.model.unknowns import Function
 from noansatz.output.evidence_plots import plot_search
 from noansatz.output.extent import Extent, extent_of, spaced
@@ -55,6 +56,11 @@ class Report:
     seed: int
     results: Mapping[str, Estimate]
 
+    def __post_init__(self) -> None:
+        results = self.results.values() if isinstance(self.results, Mapping) else [None]
+        if not all(isinstance(one, Estimate) for one in results):
+            raise InputError("give results as estimates by name: {'area': fit.integral(0, 1)}")
+
     def page(self, title: str | None) -> str:
         names = [one.name for one in self.verdict.sets]
         title = title or f"Fit of {', '.join(names) if len(names) < 4 else f'{len(names)} sets'}"
@@ -73,7 +79,7 @@ class Report:
             "Diagnostics": self._diagnostics(),
             "Repeating": self._repeating(),
         }
-        return page(title, sections)
+        return page(str(title), sections)
 
     def _curves(self) -> str:
         panels = panels_of(self.curves, self.solution, self.verdict, every_set=True)

@@ -27,6 +27,4 @@ def plot_training(diagnostics: Diagnostics, path: FilePath | None = None) -> Fig
     axes.set(xscale="log", yscale="log", xlabel="epoch", ylabel="χ² per point of pseudo-data")
     axes.set_title(f"Replicas trained by {record.optimiser}")
     axes.legend(frameon=False)
-    if path is not None:
-        save_figure(figure, path)
-    return figure
+    return save_figure(figure, path)

@@ -1,5 +1,6 @@
 """The evolution basis with four flavours, and its rotation to quarks."""
 
+from numbers import Integral
 from typing import Protocol
 
 import numpy as np
@@ -50,8 +51,8 @@ TO_FLAVOURS = FROM_FLAVOURS.T / np.sum(FROM_FLAVOURS**2, axis=1)
 def name_of(parton: str | int) -> str:
     """The name for a name, a PDG id, or PineAPPL's id of a member of the evolution basis."""
     names = {number: name for name, number in PDG_IDS.items()} | _PINEAPPL_IDS | {0: "g"}
-    name = names.get(parton, parton)  # type: ignore[arg-type]
-    if name not in (*EVOLUTION, *PDG_IDS):
+    name = names.get(int(parton)) if isinstance(parton, Integral) else parton
+    if not isinstance(name, str) or name not in (*EVOLUTION, *PDG_IDS):
         raise unknown_name("parton", parton, dict.fromkeys([*EVOLUTION, *FLAVOURS]))
     return str(name)
 

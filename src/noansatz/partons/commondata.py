@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from noansatz.data.arrays import Array, column, finite
+from noansatz.data.arrays import Array, column, finite, number
 from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.paths import as_path
 from noansatz.data.readers.documents import documents_of
 from noansatz.data.readers.files import File
 from noansatz.output.files import FilePath
@@ -40,7 +41,9 @@ def read_commondata(
         cuts: For a kinematic variable or "W2", the value that it must exceed, or (low, high).
             Deep-inelastic data have Q2 > 3.49 and W2 > 12.5 unless other values are given.
     """
-    folder = Path(folder)
+    if not isinstance(cuts, Mapping | None):
+        raise InputError(f"give cuts by variable, such as {{'Q2': 4}}, not {cuts!r:.60}")
+    folder = as_path(folder)
     path = folder / "metadata.yaml"
     with _well_formed(path):
         metadata = _document(path)
@@ -61,7 +64,7 @@ def read_commondata(
         found,
         _sources(files, len(y), name),
         operation=str(theory.get("operation") or "NULL").upper(),
-        factor=float(finite(theory.get("conversion_factor", 1), f"{path}: conversion_factor")),
+        factor=number(theory.get("conversion_factor", 1), f"{path}: conversion_factor"),
         kinematics=_kinematics(places, len(y)),
     )
     is_dis = str(entry.get("process_type")).startswith("DIS")
@@ -113,12 +116,12 @@ def _tables(given: Any, theory: dict[str, Any], name: str) -> tuple[Table, ...]:
     for key in ("shifts", "normalization"):
         if theory.get(key) and theory[key] not in _EMPTY:
             raise InputError(f"{name}: theory.{key} in the metadata is not supported")
-    if isinstance(given, list | tuple | Table) or not Path(given).is_dir():
+    if isinstance(given, list | tuple | Table) or not as_path(given).is_dir():
         listed = given if isinstance(given, list | tuple) else [given]
         return tuple(one if isinstance(one, Table) else read_table(one) for one in listed)
 
     def find(stem: str) -> Table:
-        for path in (_inside(Path(given), stem + suffix) for suffix in SUFFIXES):
+        for path in (_inside(as_path(given), stem + suffix) for suffix in SUFFIXES):
             if path.is_file():
                 return read_table(path)
         raise InputError(f"{name} needs the table {stem}{SUFFIXES[0]}, which is not in {given}")
@@ -128,11 +131,13 @@ def _tables(given: Any, theory: dict[str, Any], name: str) -> tuple[Table, ...]:
 
 def _sources(paths: Sequence[Path], size: int, name: str) -> tuple[Source, ...]:
     sources: list[Source] = []
-    for number, path in enumerate(paths, 1):
+    for place, path in enumerate(paths, 1):
         with _well_formed(path):
             document = _document(path)
             for key, definition in document["definitions"].items():
                 kind, treatment = definition["type"], definition["treatment"]
+                if not isinstance(kind, str):
+                    raise InputError(f"{path}: the type of {key} is a name, not {kind!r:.60}")
                 if treatment not in ("ADD", "MULT"):
                     raise InputError(
                         f"{path}: {key} has the treatment {treatment!r}, not ADD or MULT"
@@ -140,7 +145,7 @@ def _sources(paths: Sequence[Path], size: int, name: str) -> tuple[Source, ...]:
                 cells = [row.get(key, np.nan) for row in document["bins"]]
                 shifts = column(cells, size, key, str(path))
                 if kind in ("CORR", "THEORYCORR"):
-                    kind = f"{name}: {key}" + f" (file {number})" * (number > 1)
+                    kind = f"{name}: {key}" + f" (file {place})" * (place > 1)
                 if kind != "SKIP":
                     shared = None if kind in ("UNCORR", "THEORYUNCORR") else kind
                     sources.append(Source(shared, shifts, treatment == "MULT"))

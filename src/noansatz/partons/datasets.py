@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from noansatz.data.arrays import Array, column
 from noansatz.data.covariance import correlation_of, require_positive, symmetric_matrix, whitener
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.data.measurements import Data
 from noansatz.partons.basis import Partons
 from noansatz.partons.tables import Table
@@ -62,8 +62,7 @@ class DataSet:
 
     def __post_init__(self) -> None:
         where = f"data set {self.name!r}"
-        if self.operation not in OPERATIONS:
-            raise unknown_name(f"operation of {where}:", self.operation, OPERATIONS)
+        one_of(f"operation of {where}:", self.operation, OPERATIONS)
         if len(self.tables) != (needed := OPERATIONS[self.operation][0]):
             raise InputError(
                 f"{where}: the operation {self.operation} takes {needed} tables, "
@@ -90,7 +89,10 @@ class DataSet:
 
     def rows(self, chosen: ArrayLike) -> "DataSet":
         """Some of the points, by a mask or by their indices."""
-        kept = np.arange(len(self))[np.asarray(chosen)]
+        try:
+            kept = np.arange(len(self))[np.asarray(chosen)].ravel()
+        except (IndexError, ValueError) as problem:
+            raise InputError(f"data set {self.name!r}: these are not its rows: {problem}") from None
         if not kept.size:
             raise InputError(f"data set {self.name!r}: no point is left after the cuts")
         return replace(
@@ -143,7 +145,7 @@ def data_set(
     name: str | None = None,
 ) -> DataSet:
     """A data set from arrays. The errors are as for `Data`; `operation` may be "RATIO"."""
-    listed = (tables,) if isinstance(tables, Table) else tuple(tables)
+    listed: tuple[Any, ...] = tuple(tables) if np.iterable(tables) else (tables,)
     if not listed or not all(isinstance(one, Table) for one in listed):
         raise InputError("a data set needs its tables first: data_set(table(...), y, error)")
     name = name or listed[0].name
@@ -158,9 +160,11 @@ def data_set(
         Source(key or f"{name}: normalisation", size * data.y, True)
         for key, size in data.normalisations.items()
     ]
+    if not isinstance(kinematics, Mapping | None):
+        raise InputError(f"{where}: give kinematics by name, such as {{'x': x, 'Q2': q2}}")
     places = {key: column(v, len(data), key, where) for key, v in (kinematics or {}).items()}
     own = data.point_covariance
-    return DataSet(name, data.y, listed, tuple(sources), own, operation.upper(), 1.0, places)
+    return DataSet(name, data.y, listed, tuple(sources), own, str(operation).upper(), 1.0, places)
 
 
 def as_sets(sets: DataSet | Sequence[DataSet]) -> tuple[DataSet, ...]:

@@ -12,6 +12,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.data.extras import optional
+from noansatz.data.paths import as_path
 from noansatz.output.files import FilePath, protect_inputs, replacing
 from noansatz.partons.basis import USUAL_SCALE
 from noansatz.partons.lhapdf import Block
@@ -76,7 +77,7 @@ def make_table(
     grid: FilePath, out: FilePath, theory: Theory | None = None, scale: float = USUAL_SCALE
 ) -> Table:
     """Evolve a PineAPPL grid into an FK table at `scale`, and write that to `out`."""
-    theory, source = theory or Theory(), read_grid(Path(grid))
+    theory, source = theory or Theory(), read_grid(as_path(grid))
     protect_inputs([grid], [out])
     if is_fk_table(source):
         raise InputError(f"{grid} is an FK table already")

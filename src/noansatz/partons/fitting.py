@@ -1,14 +1,14 @@
 """`fit`: from data sets to distributions."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 import noansatz.api.fitting as general
 from noansatz.data.arrays import whole_number
-from noansatz.data.errors import InputError
+from noansatz.data.paths import as_path
 from noansatz.methods.base import Method
 from noansatz.output.files import FilePath
 from noansatz.partons.basis import Partons
@@ -59,7 +59,7 @@ def fit(
             seed=seed,
             workers=workers,
             executor=executor,
-            checkpoint=checkpoint and Path(checkpoint, stage),
+            checkpoint=checkpoint and as_path(checkpoint) / stage,
         )
         return PartonFit(found.solution, how, seed, setting=setting)
 
@@ -82,11 +82,9 @@ def checked(
 ) -> Setting:
     """What a fit is given, refused before any work if its parts do not go together."""
     sets = as_sets(sets)
-    if reference is not None and not hasattr(reference, "xf"):
-        raise InputError(f"reference is a set of partons, as read_lhapdf gives, not {reference!r}")
     if theory_covariance is not None:
         sets = with_theory_covariance(sets, theory_covariance)
-    listed = [positive] if isinstance(positive, Table | str) else list(positive)
+    listed = [*positive] if np.iterable(positive) and not isinstance(positive, str) else [positive]
     tables = [table for one in sets for table in one.tables]
     scale = common_scale([*tables, *(one for one in listed if isinstance(one, Table))])
     for one in sets:

@@ -9,8 +9,9 @@ import numpy as np
 import yaml
 from numpy.typing import ArrayLike
 
-from noansatz.data.arrays import Array, finite, whole_number
+from noansatz.data.arrays import Array, finite, number, whole_number
 from noansatz.data.errors import InputError
+from noansatz.data.paths import as_path
 from noansatz.data.readers.documents import documents_of
 from noansatz.data.readers.files import File, decoded, reporting
 from noansatz.output.files import FilePath, make_folder, write_text
@@ -47,14 +48,15 @@ class LhapdfSet:
 
     def xf(self, parton: str | int, x: ArrayLike, scale: float, member: int = 0) -> Array:
         """x f(x) at a scale in GeV, for a flavour, a PDG id or a name of the evolution basis."""
-        if whole_number(member, "member", 0) not in self._members:
+        if whole_number(member, "member", 0, 9999) not in self._members:
             self._members[member] = self._read(member)
         blocks, points = self._members[member], finite(x, "x")
+        scale = number(scale, "the scale")
         self._require_inside("Q", np.array(scale), blocks[0].scales[0], blocks[-1].scales[-1])
         block = [blocks[0], *(one for one in blocks if one.scales[0] <= scale)][-1]
         self._require_inside("x", points, block.x[0], block.x[-1])
         weights = weights_by_id(parton)
-        values = block.values @ [weights.get(number or PDG_IDS["g"], 0) for number in block.ids]
+        values = block.values @ [weights.get(one or PDG_IDS["g"], 0) for one in block.ids]
         at_x = np.moveaxis(_interpolated(block.x, values, points), -1, 0)
         return _interpolated(block.scales, at_x, np.array(scale))[()]
 
@@ -76,7 +78,7 @@ class LhapdfSet:
 
 def read_lhapdf(folder: FilePath) -> LhapdfSet:
     """The set in this folder, which has NAME.info and NAME_0000.dat."""
-    return LhapdfSet(Path(folder))
+    return LhapdfSet(as_path(folder))
 
 
 def _block(text: str) -> Block:
@@ -84,7 +86,8 @@ def _block(text: str) -> Block:
     x, scales, ids, values = (
         np.array(part.split(), float) for part in (*lines[:3], " ".join(lines[3:]))
     )
-    if values.size != len(x) * len(scales) * len(ids) or not np.isfinite(values).all():
+    is_finite = np.isfinite(np.r_[x, scales, ids, values]).all()
+    if values.size != len(x) * len(scales) * len(ids) or not is_finite:
         raise ValueError("it needs one number for each x, Q and parton")
     if any(len(knots) < 2 or not (np.diff(np.r_[0, knots]) > 0).all() for knots in (x, scales)):
         raise ValueError("its knots in x and Q must be positive, and increase")
@@ -102,7 +105,7 @@ def _interpolated(knots: Array, values: Array, points: Array) -> Array:
 
 def require_free(folder: FilePath) -> Path:
     """The folder of a set, unless writing there would replace a set that others made."""
-    folder = Path(folder)
+    folder = as_path(folder)
     if not re.fullmatch(r"[\w.+-]+", name := folder.resolve().name, re.ASCII):
         raise InputError(f"the folder names the set, and LHAPDF cannot take {name!r} as a name")
     info = File.at(folder / f"{name}.info")

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from noansatz.api.fitting import as_method
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.methods.base import Method
 from noansatz.methods.posterior import Posterior
 from noansatz.methods.replicas import Replicas
@@ -31,8 +31,7 @@ def replicas(scaling: str = "prefactor", **options: Any) -> Replicas:
             "features": no such factor, and x scaled by where the data see it.
         **options: Any of `Replicas`.
     """
-    if scaling not in list(SCALINGS):
-        raise unknown_name("scaling", scaling, SCALINGS)
+    one_of("scaling", scaling, SCALINGS)
     return Replicas(**(_NETWORK | SCALINGS[scaling] | options))
 
 

@@ -7,16 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from noansatz.data.arrays import Array
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.output.figures import (
     CURVE_COLOUR,
     DATA_COLOURS,
     as_label,
     new_figure,
-    save_figure,
     styled,
 )
-from noansatz.output.files import FilePath
 from noansatz.output.plots.arrangement import arranged, panels_of
 from noansatz.output.plots.panels import Look
 from noansatz.partons.model import FUNCTIONS
@@ -35,19 +33,12 @@ _HIGHEST_X = 0.9
 _RATIO_LIMITS = (-0.5, 2.5)
 
 
-def saved(figure: Figure, path: FilePath | None) -> Figure:
-    if path is not None:
-        save_figure(figure, path)
-    return figure
-
-
 def data_figure(fit: "PartonFit") -> Figure:
     return arranged(panels_of({}, fit.solution, fit.verdict, every_set=True), Look(), pulls=True)
 
 
 def distributions_figure(fit: "PartonFit", basis: str, ratio: bool) -> Figure:
-    if basis not in BASES:
-        raise unknown_name("basis", basis, BASES)
+    one_of("basis", basis, BASES)
     reference = fit.setting.reference
     if ratio and reference is None:
         raise InputError("a ratio needs a set to divide by: give reference= to fit or to load")

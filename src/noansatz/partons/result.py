@@ -146,15 +146,17 @@ class PartonFit(Fit):
 
         With `ratio`, over those of the reference set. `fit["g"].plot()` draws one, with options.
         """
-        from noansatz.partons.plots import distributions_figure, saved
+        from noansatz.output.figures import save_figure
+        from noansatz.partons.plots import distributions_figure
 
-        return saved(distributions_figure(self, basis, ratio), path)
+        return save_figure(distributions_figure(self, basis, ratio), path)
 
     def plot_data(self, path: FilePath | None = None) -> Any:
         """Each data set against its predictions, with the pulls."""
-        from noansatz.partons.plots import data_figure, saved
+        from noansatz.output.figures import save_figure
+        from noansatz.partons.plots import data_figure
 
-        return saved(data_figure(self), path)
+        return save_figure(data_figure(self), path)
 
     def report(
         self,

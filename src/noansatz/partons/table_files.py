@@ -1,6 +1,5 @@
 """FK tables in PineAPPL's format, and in NumPy archives."""
 
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +11,9 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.data.extras import optional
-from noansatz.data.readers.files import File, opened_zip, reporting
+from noansatz.data.paths import as_path
+from noansatz.data.readers.binary import numpy_arrays
+from noansatz.data.readers.files import File
 from noansatz.output.files import FilePath
 from noansatz.partons.basis import USUAL_SCALE, name_of
 from noansatz.partons.datasets import DataSet, data_set
@@ -27,9 +28,9 @@ _NNPDF_CHANNELS = (22, 100, 21, 200, 203, 208, 215, 224, 235, 103, 108, 115, 124
 
 def read_table(path: FilePath) -> Table:
     """An FK table from a PineAPPL file, or an .npz with `fktable`, `xgrid` and `luminosity`."""
-    path = Path(path)
+    path = as_path(path)
     if path.suffix.lower() == ".npz":
-        return _table_in(_arrays(path), path)
+        return _table_in(numpy_arrays(File.at(path)), path)
     grid = read_grid(path)
     if not is_fk_table(grid):
         raise InputError(
@@ -52,8 +53,8 @@ def read_table(path: FilePath) -> Table:
 
 def read_arrays(path: FilePath, name: str | None = None) -> DataSet:
     """A data set from an .npz that has the data `D` and their `covmat` beside its table."""
-    path = Path(path)
-    arrays = _arrays(path)
+    path = as_path(path)
+    arrays = numpy_arrays(File.at(path))
     values, covariance = _entries(arrays, path, "D", "covmat")
     return data_set(_table_in(arrays, path), values, covariance=covariance, name=name)
 
@@ -108,18 +109,6 @@ def _q2(grid: Any) -> Array | None:
         if grid.metadata.get(f"x{axis + 1}_label") == "Q2":
             return np.mean(np.array(grid.bin_limits())[:, axis], axis=1)
     return None
-
-
-def read_array(path: Path) -> Any:
-    """What a NumPy file holds."""
-    with reporting(str(path)):
-        return np.load(io.BytesIO(File.at(path).content), allow_pickle=False)
-
-
-def _arrays(path: Path) -> dict[str, Array]:
-    opened_zip(File.at(path))
-    with reporting(str(path)):
-        return dict(read_array(path))
 
 
 def _entries(arrays: dict[str, Array], path: Path, *keys: str) -> list[Array]:

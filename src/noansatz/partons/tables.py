@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from noansatz.data.arrays import Array, finite
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.arrays import Array, finite, number
+from noansatz.data.errors import InputError, one_of
 from noansatz.model.expressions import Matrix
 from noansatz.partons.basis import EVOLUTION, USUAL_SCALE, Partons, in_evolution_basis
 
@@ -51,6 +51,8 @@ class Table:
 
     def predict(self, partons: Partons) -> Array:
         """(points,) predictions of a set's central member."""
+        if not hasattr(partons, "xf"):
+            raise InputError(f"expected a set of partons, as from read_lhapdf, not {partons!r:.60}")
         return self.of(np.concatenate([partons.xf(name, self.x, self.scale) for name in EVOLUTION]))
 
     def of(self, values: Any) -> Any:
@@ -101,15 +103,14 @@ def table(
     """
     where = f"table {name!r}"
     nodes, values = finite(x, f"{where}: x").ravel(), finite(weights, f"{where}: the weights")
-    if multiplies not in ("xf", "f"):
-        raise unknown_name("value of multiplies", multiplies, ["xf", "f"])
+    one_of("value of multiplies", multiplies, ["xf", "f"])
     if not nodes.size or not ((nodes > 0) & (nodes <= 1)).all():
         raise InputError(f"{where}: the nodes are momentum fractions, above 0 and at most 1")
-    if not 0 < finite(scale, f"{where}: the scale") <= _HIGHEST_SCALE:
+    if not 0 < number(scale, f"{where}: the scale") <= _HIGHEST_SCALE:
         raise InputError(
             f"{where} starts at {scale:g} GeV, but a fit has four flavours: below 5 GeV"
         )
-    listed = [channels] if isinstance(channels, str) else channels
+    listed = [channels] if isinstance(channels, str) or not np.iterable(channels) else channels
     partons = [
         tuple(one) if isinstance(one, list | tuple | np.ndarray) else (one,) for one in listed
     ]
@@ -117,7 +118,7 @@ def table(
         raise InputError(f"{where}: the channels are all single partons, or all pairs of them")
     hadrons = len(partons[0])
     values = values[:, None] if len(partons) == 1 and values.ndim == hadrons + 1 else values
-    if values.shape[1:] != (needed := (len(partons), *[len(nodes)] * hadrons)):
+    if values.shape[1:] != (needed := (len(partons), *[len(nodes)] * hadrons)) or not values.size:
         raise InputError(
             f"{where}: the weights have shape {np.shape(weights)}, but the channels and nodes "
             f"need (points, {', '.join(map(str, needed))})"

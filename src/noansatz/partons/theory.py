@@ -35,8 +35,8 @@ class Theory:
     def __post_init__(self) -> None:
         if whole_number(self.order, "Theory: order", 0) > 2:
             raise InputError(f"Theory: order is 0, 1 or 2, not {self.order}")
-        whole_number(self.nodes, "Theory: nodes", 10)
-        whole_number(self.scales, "Theory: scales", 4)
+        whole_number(self.nodes, "Theory: nodes", 10, 1000)
+        whole_number(self.scales, "Theory: scales", 4, 1000)
         for name in (
             "alpha_s",
             "z_mass",

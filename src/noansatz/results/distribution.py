@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.model.evaluation import evaluate, is_linear
 from noansatz.model.expressions import Expression, Variable
 from noansatz.model.layout import Layout
@@ -76,9 +76,8 @@ class Distribution:
 
         def read(node: Expression) -> Array:
             if isinstance(node, Parameter):
-                if node.name not in self.parameters:
-                    raise unknown_name("parameter", node.name, self.parameters)
-                return self.parameters[node.name][members, None]
+                name = one_of("parameter", node.name, self.parameters)
+                return self.parameters[name][members, None]
             where = node.points if isinstance(node, Core) and not node.is_curve else points
             assert where is not None
             if isinstance(node, Variable):
@@ -89,9 +88,7 @@ class Distribution:
         return read
 
     def _core(self, function: Function, points: Array, order: int, members: slice) -> Array:
-        if function.name not in self.cores:
-            raise unknown_name("function", function.name, self.cores)
-        ensemble = self.cores[function.name]
+        ensemble = self.cores[one_of("function", function.name, self.cores)]
         if points.shape[1] != ensemble.columns:
             raise InputError(
                 f"function {function.name!r} takes x with {ensemble.columns} columns, "
@@ -111,8 +108,7 @@ class Distribution:
         for function, sites, block in zip(
             layout.functions, layout.sites, layout.blocks, strict=True
         ):
-            if function.name not in self.cores:
-                raise unknown_name("function", function.name, self.cores)
+            one_of("function", function.name, self.cores)
             states[:, block] = self.cores[function.name].evaluate(sites)
         for column, parameter in enumerate(layout.parameters, layout.parameter_block.start):
             states[:, column] = self.parameters.get(parameter.name, parameter.prior[0])

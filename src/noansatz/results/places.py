@@ -1,8 +1,10 @@
 """The points at which fits are tested and compared."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from noansatz.data.arrays import Array
+from noansatz.data.arrays import Array, finite
+from noansatz.data.errors import InputError
 from noansatz.model.problem import Problem
 from noansatz.model.support import supports
 from noansatz.results.states import spread_indices
@@ -11,6 +13,14 @@ from noansatz.results.states import spread_indices
 def is_crowded_low(x: Array) -> bool:
     """Whether these x belong on a logarithmic axis."""
     return bool(x.min() > 0 and np.median(x) < x.min() + 0.2 * np.ptp(x))
+
+
+def given_places(at: ArrayLike) -> Array:
+    """The points that a user chose."""
+    points = np.atleast_1d(finite(at, "at"))
+    if not points.size:
+        raise InputError("at= needs at least one x")
+    return points
 
 
 def seen_points(problem: Problem, count: int) -> dict[str, Array]:

@@ -29,6 +29,10 @@ class _Curve(Protocol):
     def samples(self, x: ArrayLike) -> Array: ...
 
 
+def _key(x: Array) -> tuple[tuple[int, ...], bytes]:
+    return x.shape, x.tobytes()
+
+
 class _SampleReader:
     """Single samples of a curve. An x that two samples ask for is computed for all at once.
 
@@ -43,7 +47,7 @@ class _SampleReader:
         self._room = _MOST_KEPT_NUMBERS
 
     def __call__(self, sample: int, x: ArrayLike) -> Any:
-        key = x if isinstance(x, float) else (np.shape(x), np.asarray(x, float).tobytes())
+        key = x if isinstance(x, float) else _key(numbers(x, "x"))
         if key in self._kept:
             return self._kept[key][sample].copy()
         own = self._numbers_asked[sample]

@@ -1,23 +1,19 @@
 """From a run card to a checked problem."""
 
 import keyword
-import tomllib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from noansatz.cli.cards.schema import CARD, Section, faults
+from noansatz.cli.cards.schema import CARD
+from noansatz.cli.cards.stages import Stages, parsed
 from noansatz.cli.formulas import BUILT_IN, Operator, parse_formula
 from noansatz.cli.options import fixed_values, method_with
-from noansatz.data.arrays import Array, finite
 from noansatz.data.errors import InputError
+from noansatz.data.paths import as_path
 from noansatz.data.readers.options import Options
 from noansatz.data.readers.read import read
-from noansatz.data.readers.sources import catalogue_of
 from noansatz.methods.base import Method
 from noansatz.model.expressions import Expression
 from noansatz.model.observations import Exactly, Observation
@@ -25,7 +21,6 @@ from noansatz.model.problem import Problem
 from noansatz.model.support import generic_state
 from noansatz.model.unknowns import Function, Parameter
 
-MOST_BYTES = 2**20
 _MATRIX_OPTIONS = [one.name for one in fields(Options) if one.metadata["kind"] == "matrix"]
 
 
@@ -44,57 +39,7 @@ class Card:
 def read_card(path: str) -> Card:
     """The card, or one message with all of its faults that can be told apart."""
     text, table = parsed(path)
-    return _Builder(Path(path), table).card(text)
-
-
-def parsed(path: str) -> tuple[str, dict[str, Any]]:
-    """A card's text, and what that says."""
-    try:
-        with open(path, "rb") as stream:
-            content = stream.read(MOST_BYTES + 1)
-        if len(content) > MOST_BYTES:
-            raise ValueError("a run card may hold 1 MiB; keep long lists of numbers in files")
-        text = content.decode("utf-8-sig")
-        return text, tomllib.loads(text)
-    except OSError as problem:
-        raise InputError(f"cannot read {path}: {problem.strerror}") from None
-    except ValueError as problem:
-        raise InputError(f"{path} is not a run card in TOML: {problem}") from None
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply for a run card") from None
-
-
-class Stages:
-    """Collects a card's faults. Those of one stage are told together."""
-
-    def __init__(self, path: Path, table: dict[str, Any], schema: Section) -> None:
-        self._path, self._table = path, table
-        self._faults = list(faults(table, schema))
-        self._files = [path]
-
-    @contextmanager
-    def _at(self, path: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as problem:
-            self._faults.append(f"{path}: {problem}")
-
-    def _end_stage(self) -> None:
-        if self._faults:
-            separator = "\n  " if len(self._faults) > 1 else " "
-            raise InputError(separator.join([f"{self._path}:", *self._faults]))
-
-    def _file(self, name: str) -> Path:
-        self._files.append(self._path.parent / Path(name).expanduser())
-        return self._files[-1]
-
-    def _array(self, given: Any, what: str) -> Array:
-        if isinstance(given, str):
-            tables = catalogue_of(self._file(given), Options())
-            if len(tables) != 1:
-                raise InputError(f"{given} has {len(tables)} tables; {what} must be alone in it")
-            given = np.column_stack([one.values for one in next(iter(tables.values()))().columns])
-        return finite(given, what)
+    return _Builder(as_path(path), table).card(text)
 
 
 class _Builder(Stages):
@@ -107,7 +52,7 @@ class _Builder(Stages):
     def card(self, text: str) -> Card:
         self._end_stage()
         with self._at("method"):
-            method = self._method(self._table.get("method", {}))
+            method = method_with(*self._method_entry("posterior"))
         self._declare("parameters", lambda name, entry: Parameter(name, **entry))
         self._end_stage()
         self._table.setdefault("functions", {} if "parameters" in self._table else {"f": {}})
@@ -115,7 +60,8 @@ class _Builder(Stages):
         self._declare("operators", self._operator)
         self._end_stage()
         problem = Problem(
-            self._each("data", self._observation), self._each("constraints", self._constraint)
+            self._each("data", self._table["data"], self._observation),
+            self._each("constraints", self._table.get("constraints", ()), self._constraint),
         )
         results = {}
         for name, formula in self._table.get("results", {}).items():
@@ -136,17 +82,6 @@ class _Builder(Stages):
                 if name in self._names or name in BUILT_IN:
                     raise InputError("this name is taken; choose another")
                 self._names[name] = build(name, entry)
-
-    def _each(self, section: str, build: Callable[[dict[str, Any]], Any]) -> tuple[Any, ...]:
-        built = []
-        for number, entry in enumerate(self._table.get(section, ()), 1):
-            with self._at(f"{section}[{number}]"):
-                built.append(build(entry))
-        return tuple(built)
-
-    def _method(self, entry: str | dict[str, Any]) -> Method:
-        options = {"name": entry} if isinstance(entry, str) else dict(entry)
-        return method_with(options.pop("name", "posterior"), options)
 
     def _function(self, name: str, entry: dict[str, Any]) -> Function:
         options = dict(entry)
@@ -173,7 +108,7 @@ class _Builder(Stages):
             # Other text is a table of the source. A file in the working folder never counts.
             name = options.get(key)
             if isinstance(name, str) and any(
-                (f / name).is_file() for f in (self._path.parent, Path())
+                (folder / as_path(name)).is_file() for folder in (self._folder, Path())
             ):
                 options[key] = self._file(name)
         data = read(self._file(entry["file"]), **options)

@@ -8,15 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from noansatz import partons
-from noansatz.cli.cards.building import Stages, parsed
 from noansatz.cli.cards.schema import ARRAY_KEYS, COMMONDATA_KEYS, PARTON_CARD
+from noansatz.cli.cards.stages import Stages, parsed
 from noansatz.cli.options import method_with
 from noansatz.data.arrays import whole_number
 from noansatz.data.errors import InputError
+from noansatz.data.paths import as_path
+from noansatz.data.readers.binary import numpy_arrays
+from noansatz.data.readers.files import File
 from noansatz.methods.base import Method
 from noansatz.partons.fitting import checked
 from noansatz.partons.methods import as_parton_method
-from noansatz.partons.table_files import SUFFIXES, read_array
+from noansatz.partons.table_files import SUFFIXES
 
 _KINDS = {"commondata": COMMONDATA_KEYS, "arrays": {"arrays"}, "values": ARRAY_KEYS}
 
@@ -35,7 +38,7 @@ def read_parton_card(path: str) -> PartonCard:
     text, table = parsed(path)
     if "partons" not in table:
         raise InputError(f"{path} has no section [partons]")
-    return _Builder(Path(path), table, PARTON_CARD).card(text)
+    return _Builder(as_path(path), table, PARTON_CARD).card(text)
 
 
 def _expanded(text: str) -> str:
@@ -56,20 +59,15 @@ class _Builder(Stages):
         self._section = section = self._table["partons"]
         options: dict[str, Any] = {"seed": self._table.get("seed", 0)}
         with self._at("method"):
-            options["method"] = self._method(self._table.get("method", {}))
+            options["method"] = self._method()
         with self._at("partons.folder"):
-            self._folder = (
-                self._path.parent / Path(_expanded(section.get("folder", ""))).expanduser()
-            )
+            self._folder /= as_path(_expanded(section.get("folder", "")))
             if not self._folder.is_dir():
                 raise InputError(
                     f"{section['folder']} is {self._folder}, and there is no such folder"
                 )
         self._end_stage()
-        sets = []
-        for number, entry in enumerate(section["data"], 1):
-            with self._at(f"partons.data[{number}]"):
-                sets.append(self._data_set(entry))
+        sets = self._each("partons.data", section["data"], self._data_set)
         readers: dict[str, Any] = {
             "positive": self._positive,
             "theory_covariance": lambda given: self._array(given, "the theory covariance"),
@@ -87,16 +85,12 @@ class _Builder(Stages):
         self._end_stage()
         return PartonCard(setting.sets, options, self._files, text)
 
-    def _file(self, name: str) -> Path:
-        self._files.append(self._folder / Path(name).expanduser())
-        return self._files[-1]
-
     def _lhapdf(self, name: str) -> partons.LhapdfSet:
         return partons.read_lhapdf(self._file(name))
 
-    def _method(self, entry: str | dict[str, Any]) -> Method:
-        options = {"name": entry} if isinstance(entry, str) else dict(entry)
-        method = as_parton_method(options.pop("name", "replicas"))
+    def _method(self) -> Method:
+        name, options = self._method_entry("replicas")
+        method = as_parton_method(name)
         if method.name == "replicas" and "scaling" in options:
             method = partons.replicas(options.pop("scaling"))
         return method_with(method, options)
@@ -140,7 +134,9 @@ class _Builder(Stages):
             for key in sorted({"grid", "channels"} - entry.keys()):
                 raise InputError(f"a table of plain numbers needs the key {key!r}")
             weights = (
-                read_array(path) if path.suffix == ".npy" else self._array(entry["table"], "it")
+                numpy_arrays(File.at(path)).get("", ())
+                if path.suffix == ".npy"
+                else self._array(entry["table"], "it")
             )
             table = partons.table(
                 weights,

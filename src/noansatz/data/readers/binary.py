@@ -60,13 +60,18 @@ def _text(cell: Any) -> str:
     return f"{cell.value:.17e}" if isinstance(cell.value, float) else str(cell.value)
 
 
-def numpy_tables(file: File) -> Catalogue:
-    """A .npy is one table. In a .npz, the flat arrays are one, and each other array is one."""
-    if file.suffix == ".npz":
+def numpy_arrays(file: File) -> dict[str, Any]:
+    """The arrays of a .npz by name; that of a .npy has an empty one."""
+    if file.suffix == ".npz" or file.content.startswith(b"PK"):
         opened_zip(file)
     with reporting(file.where):
         loaded = np.load(io.BytesIO(file.content), allow_pickle=False)
-        arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+        return {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+
+
+def numpy_tables(file: File) -> Catalogue:
+    """A .npy is one table. In a .npz, the flat arrays are one, and each other array is one."""
+    arrays = numpy_arrays(file)
     flat = {k: a for k, a in arrays.items() if a.ndim == 1 and not a.dtype.names}
     others = {k: a for k, a in arrays.items() if k not in flat and a.ndim > 0}
     sources: dict[str, Any] = ({"": flat} if flat else {}) | others

@@ -12,7 +12,7 @@ from noansatz.data.errors import InputError
 from noansatz.data.extras import optional
 from noansatz.data.readers import limits
 from noansatz.data.readers.files import File, reporting
-from noansatz.data.readers.table import Catalogue, Column, Source, Table
+from noansatz.data.readers.table import Catalogue, Column, Source, Table, numbered
 
 _ROOT_CLASSES = ("TH1", "TH2", "TH3", "TProfile", "TGraph", "RooHist")
 
@@ -65,17 +65,13 @@ def _graph(graph: Any, where: str) -> Table:
         raise InputError(f"{where}: a {graph.classname} cannot be read; save it as a table")
     x, y = axis("X"), axis("Y")
     if not x.errors:
-        return Table(where, [x, y], _numbered("point"))
+        return Table(where, [x, y], numbered("point"))
     (bars,) = x.errors
     assert bars.minus is not None
     spare = {"from": x.values + bars.minus, "to": x.values + bars.plus, "bar": bars.size}
     columns = [replace(x, errors=()), y, *(Column(k, v, role="spare") for k, v in spare.items())]
     note = "The graph's bars in x count only with bins='from,to' or x_error='bar'."
-    return Table(where, columns, _numbered("point"), notes=[note])
-
-
-def _numbered(word: str) -> Any:
-    return lambda row: f"{word} {row + 1}"
+    return Table(where, columns, numbered("point"), notes=[note])
 
 
 def _histogram(histogram: Any, where: str) -> Table:
@@ -101,7 +97,7 @@ def _histogram(histogram: Any, where: str) -> Table:
         )
     notes = ["Weighted contents, as stored; divide_by_width makes sums into a density."]
     columns = [*_axes(histogram.axes, where), y]
-    return Table(where, columns, _numbered("bin"), notes=notes * (y.name == "content"))
+    return Table(where, columns, numbered("bin"), notes=notes * (y.name == "content"))
 
 
 def _axes(axes: Any, where: str) -> list[Column]:

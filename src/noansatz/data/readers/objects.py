@@ -17,9 +17,8 @@ from noansatz.data.readers.table import Column, Source, Table
 
 def is_gvars(values: Any) -> bool:
     """Whether this is a sequence of gvar's numbers."""
-    return isinstance(values, list | tuple | np.ndarray) and any(
-        hasattr(value, "sdev") for value in np.atleast_1d(values[:1] if np.ndim(values) else values)
-    )
+    is_sequence = isinstance(values, list | tuple | np.ndarray) and np.iterable(values)
+    return is_sequence and any(hasattr(value, "sdev") for value in values[:1])
 
 
 def table_of(source: Any, where: str, decimal: str | None = None) -> Table:

@@ -10,6 +10,7 @@ from noansatz.data.errors import InputError, unknown_name
 
 NONE = "none"
 """In place of a column: there is none."""
+_LONGEST = 4000
 
 
 def _option(kind: str, placeholder: str, meaning: str) -> Any:
@@ -110,7 +111,7 @@ def _checked(key: str, kind: str, value: Any) -> Any:
     if kind == "list":
         items = value if isinstance(value, list | tuple | range) else [value]
         return tuple(_checked(key, "text", item) for item in items)
-    if kind == "text" and (is_number or isinstance(value, str)):
+    if kind == "text" and (is_number or isinstance(value, str)) and len(str(value)) < _LONGEST:
         return str(value)
     if kind == "matrix":
         return str(value) if is_number or isinstance(value, PathLike) else value

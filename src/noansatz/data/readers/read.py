@@ -9,6 +9,7 @@ from typing import Any
 
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.data.measurements import Data
+from noansatz.data.paths import as_path
 from noansatz.data.readers.assembly import Assembly
 from noansatz.data.readers.matrices import is_matrix
 from noansatz.data.readers.objects import is_gvars
@@ -50,7 +51,7 @@ def read(source: Any, **options: Any) -> Data:
         source = {"y": source} if x is None else {"x": x, "y": source}
         options |= {"x": NONE if x is None else "x"}
     chosen = checked_options(options)
-    path = Path(source).expanduser() if isinstance(source, str | PathLike) else None
+    path = as_path(source) if isinstance(source, str | PathLike) else None
     catalogue = catalogue_of(source, chosen)
     is_tag = chosen.monte_carlo and len(catalogue) == 1
     key = choose_table(catalogue, None if is_tag else chosen.table, str(path or "the source"))
@@ -86,7 +87,7 @@ def _matrix_table(catalogue: Catalogue, path: Path | None, options: Options, giv
     if isinstance(given, str):
         if len(catalogue) > 1 and (key := find_table(catalogue, given)) is not None:
             return catalogue[key]()
-        places = [Path(given).expanduser()]
+        places = [as_path(given)]
         places += [(path if path.is_dir() else path.parent) / given] if path else []
         found = [place for place in places if place.exists()]
         if not found and len(catalogue) > 1:

@@ -5,7 +5,7 @@ import numpy as np
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.data.readers import limits
 from noansatz.data.readers.options import spelt
-from noansatz.data.readers.table import Column, Source, Table, listed
+from noansatz.data.readers.table import Column, Source, Table, listed, numbered
 
 
 def mean_of_samples(table: Table, tag: str | None) -> tuple[Table, int]:
@@ -24,7 +24,7 @@ def mean_of_samples(table: Table, tag: str | None) -> tuple[Table, int]:
     x = Column("index", np.arange(float(len(columns))), role="x")
     y = Column("mean", samples.mean(axis=1), errors=[error], role="y", covariance=covariance)
     note = f"The mean of {len(rows)} samples, taken as independent; x counts the columns from 0."
-    return Table(table.where, [x, y], lambda i: f"point {i + 1}", notes=[note]), len(rows)
+    return Table(table.where, [x, y], numbered("point"), notes=[note]), len(rows)
 
 
 def _tagged_rows(table: Table, tag: str | None) -> np.ndarray:

@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.paths import as_path
 from noansatz.data.readers import binary, files, hepdata, histograms, objects
 from noansatz.data.readers.files import File, reporting
 from noansatz.data.readers.names import key_of
@@ -25,7 +26,7 @@ _UNREAD = (".xls", ".ods", ".numbers", ".pdf", ".parquet", ".h5", ".hdf5", ".pkl
 def catalogue_of(source: Any, options: Options) -> Catalogue:
     """The tables of a path, an open file or an object."""
     if isinstance(source, str | PathLike):
-        return _path_tables(Path(source).expanduser(), options)
+        return _path_tables(as_path(source), options)
     if hasattr(source, "read") and not hasattr(source, "items") and not hasattr(source, "member"):
         with reporting("the open file", (OSError, ValueError)):
             content = source.read()

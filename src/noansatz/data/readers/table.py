@@ -83,8 +83,9 @@ class Column:
         return self.texts.get(row, f"{self.values[row]:.15g}")
 
 
-def _numbered_row(row: int) -> str:
-    return f"row {row + 1}"
+def numbered(word: str) -> Callable[[int], str]:
+    """Places such as "row 1" and "bin 1", for a source without lines."""
+    return lambda row: f"{word} {row + 1}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ class Table:
 
     where: str
     columns: Sequence[Column]
-    place: Callable[[int], str] = _numbered_row
+    place: Callable[[int], str] = field(default=numbered("row"))
     description: str = ""
     notes: Sequence[str] = ()
     is_hepdata: bool = False

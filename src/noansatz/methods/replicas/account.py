@@ -39,11 +39,13 @@ def account(
         + _VALIDATION[plan.split.kind].format(plan.split.fraction)
     ]
     if replaced:
-        notes.append(f"{replaced} poor replicas, with χ² above {limit:.4g}, were replaced.")
-    for name, ((a, b), (c, d)) in record.exponents.items():
-        notes.append(
-            f"The prefactor of {name} has α in {a:.2f} to {b:.2f}, β in {c:.2f} to {d:.2f}."
+        notes.append(f"Poor replicas, with χ² above {limit:.4g}, were replaced: {replaced}.")
+    if record.exponents:
+        ranges = (
+            f"{name} has α in {a:.2f} to {b:.2f}, β in {c:.2f} to {d:.2f}"
+            for name, ((a, b), (c, d)) in record.exponents.items()
         )
+        notes.append(f"The prefactor of {'; '.join(ranges)}.")
     warnings = []
     if poor := np.count_nonzero(record.chi2 > limit):
         warnings.append(f"{poor} replicas are still poor after {attempts.max()} attempts.")

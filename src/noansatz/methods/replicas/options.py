@@ -7,14 +7,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from noansatz.data.arrays import finite, whole_number
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.arrays import finite, flag, whole_number
+from noansatz.data.errors import InputError, one_of
 from noansatz.methods.per_function import require_known_functions
 from noansatz.methods.running import Runner
 from noansatz.model.problem import Problem
 from noansatz.networks.deep.program import ACTIVATIONS
 from noansatz.results.solution import Solution
 
+_MOST = {"count": 1_000_000, "first": 2**31, "iterations": 1000, "width": 1000}
 _CHOICES = {
     "activation": ACTIVATIONS,
     "inputs": ("auto", "x", "log", "x,log", "ecdf"),
@@ -73,23 +74,25 @@ class Replicas:
 
     def __post_init__(self) -> None:
         for option, least in {"count": 2, "first": 1, "iterations": 0}.items():
-            whole_number(getattr(self, option), f"Replicas: {option}", least)
+            whole_number(getattr(self, option), f"Replicas: {option}", least, _MOST[option])
+        for option in ("shared", "fluctuate"):
+            vars(self)[option] = flag(getattr(self, option), f"Replicas: {option}")
         for option in ("epochs", "patience"):
             if getattr(self, option) is not None:
                 whole_number(getattr(self, option), f"Replicas: {option}")
         for option, known in _CHOICES.items():
-            if getattr(self, option) not in known:
-                raise unknown_name(option, getattr(self, option), known)
+            one_of(option, getattr(self, option), known)
         part = self.validation
-        if part != "mirror" and not (isinstance(part, Real) and 0 <= part < 1):
+        if str(part) != "mirror" and not (isinstance(part, Real) and 0 <= part < 1):
             raise InputError(
                 f"Replicas: validation is 'mirror' or a fraction below 1, not {part!r}"
             )
         for option, value in {"rate": self.rate, "size": self.size}.items():
-            if value is not None and not (isinstance(value, Real) and 0 < value < np.inf):
+            if value is not None and not (isinstance(value, Real) and 0 < value < 1e150):
                 raise InputError(f"Replicas: {option} must be a number above zero, not {value!r}")
         widths = self.hidden if np.iterable(self.hidden) else [self.hidden]
-        hidden = tuple(whole_number(width, "Replicas: a hidden layer's width") for width in widths)
+        what = "Replicas: a hidden layer's width"
+        hidden = tuple(whole_number(width, what, 1, _MOST["width"]) for width in widths)
         ranges = {option: _ranges(getattr(self, option), option) for option in ("alpha", "beta")}
         vars(self).update(hidden=hidden, **ranges)
 

@@ -3,13 +3,13 @@
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from noansatz.data.arrays import Array
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
+from noansatz.data.paths import as_path
 from noansatz.model.problem import Problem
 from noansatz.output.exports.c_header import c_header
 from noansatz.output.exports.fortran_module import fortran_module
@@ -48,9 +48,8 @@ class Exporter:
     def write(
         self, path: FilePath, name: str | None, x: ArrayLike | None, x_range: Any, formula: bool
     ) -> None:
-        suffix = Path(path).suffix.lower()
-        if suffix not in SUFFIXES:
-            raise unknown_name("kind of export", suffix, SUFFIXES)
+        suffix = as_path(path).suffix.lower()
+        one_of("kind of export", suffix, SUFFIXES)
         if not self.curves:
             raise InputError("this fit has no function; export a curve: fit.predict(a * x + b)")
         if formula and suffix != ".tex":
@@ -59,7 +58,7 @@ class Exporter:
             raise InputError("points are for tables; code and formulas take a range. Give only one")
         x_range = None if x_range is None else checked_range(x_range)
         if suffix in CODE:
-            text = CODE[suffix](self._source(code_name(name, Path(path).stem), x_range))
+            text = CODE[suffix](self._source(code_name(name, as_path(path).stem), x_range))
         else:
             one = name is not None and len(self.curves) == 1
             curves = {str(name) if one else label: curve for label, curve in self.curves.items()}

@@ -78,6 +78,8 @@ def arranged(panels: list[Panel], look: Look, pulls: bool) -> Figure:
 
 def draw_on(axes: Axes, panels: list[Panel], look: Look) -> None:
     """Draw on the user's axes, which hold one panel."""
+    if not isinstance(axes, Axes):
+        raise InputError(f"ax= takes one set of Matplotlib's axes, not {axes!r:.60}")
     if len(panels) > 1:
         raise InputError(f"ax= takes one curve: write fit[{panels[0].name!r}].plot(ax=ax)")
     x_scale, y_scale = (

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import is_color_like
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from noansatz.data.arrays import Array
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.errors import InputError, one_of
 from noansatz.output.extent import Extent, checked_range, prefers_logarithm
 from noansatz.output.figures import CURVE_COLOUR, as_label, plain_ticks, styled
 from noansatz.output.plots.legend import make_room
@@ -39,8 +40,11 @@ class Look:
     data: bool = True
 
     def __post_init__(self) -> None:
-        for scale in {self.x_scale, self.y_scale} - {None, "linear", "log"}:
-            raise unknown_name("scale", scale, ["linear", "log"])
+        for scale in (self.x_scale, self.y_scale):
+            if scale is not None:
+                one_of("scale", scale, ["linear", "log"])
+        if not is_color_like(self.colour):
+            raise InputError(f"color is one of Matplotlib's, such as 'C1', not {self.color!r:.60}")
         if self.x_range is not None:
             object.__setattr__(self, "x_range", checked_range(self.x_range))
 

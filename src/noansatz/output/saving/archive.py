@@ -12,6 +12,7 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
+from noansatz.data.paths import as_path
 from noansatz.output.files import FilePath, replacing
 from noansatz.output.saving.graph import flatten, rebuild
 from noansatz.version import __version__
@@ -59,7 +60,7 @@ def write_parts(path: FilePath, parts: Mapping[str, Any], kind: Kind = _FIT) -> 
 def read_parts(path: FilePath, *names: str, kind: Kind = _FIT) -> list[Any]:
     """Some of the objects that `write_parts` saved."""
     try:
-        with ZipFile(path) as archive:
+        with ZipFile(as_path(path)) as archive:
             _require_within_limits(archive, path)
             index = json.loads(archive.read(_INDEX))
             if index["format"] != f"noansatz {kind.noun}":
