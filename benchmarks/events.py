@@ -48,7 +48,7 @@ def auc(scores, test):
 def row(method, name, train, test):
     scores, seconds = ours(Classifier(method, workers=1), train, test)
     found = auc(scores, test)
-    cells = [method, name, f"{found.value:.4f}", f"{seconds:.2f}"]
+    cells = [method, name, f"{found.value:.4f}", f"{seconds:.3f}"]
     if ROOT_PYTHON:
         tried = [(peer, *tmva(peer, name, train, test)) for peer in NAMESAKES[method]]
         peer, scores, seconds = max(tried, key=lambda one: float(auc(one[1], test)))
@@ -58,7 +58,7 @@ def row(method, name, train, test):
         cells += [
             peer,
             f"{float(theirs):.4f}",
-            f"{seconds:.2f}",
+            f"{seconds:.3f}",
             f"{float(gain):+.4f} ± {error:.4f}",
         ]
     print("|", " | ".join(cells), "|", flush=True)
@@ -73,17 +73,16 @@ def regression():
         print(f"{name}: RMSE {Residuals(predictions, test.y).rmse()}, {seconds:.1f} CPU s")
 
 
-def main(methods=NAMESAKES):
+def main(methods=NAMESAKES, seed=0):
     if not samples.FOLDER.is_dir():
         return print("skipped: set NOANSATZ_DATA to the folder of outside data")
     if not ROOT_PYTHON:
         print("without TMVA: set NOANSATZ_ROOT_PYTHON to a Python that has ROOT")
-    halves = {name: getattr(samples, name)() for name in SAMPLES}
-    ours(
-        Classifier("boosting"), *samples.halves(*(a[:200] for a in halves["susy"][0]))
-    )  # Compiles.
+    halves = {name: getattr(samples, name)(seed) for name in SAMPLES}
+    for method in ("boosting", "tree"):  # Imports and compiles.
+        ours(Classifier(method), *samples.halves(*(a[:200] for a in halves["susy"][0])))
     print("| method | sample | AUC | CPU s | TMVA | AUC | CPU s | gain |")
     for method in methods:
         for name in SAMPLES:
-            row(method, name, *halves[name])
-    return regression()
+            row(method, f"{name}{seed or ''}", *halves[name])
+    return None if seed else regression()

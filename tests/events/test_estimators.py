@@ -155,6 +155,16 @@ def test_units_and_offsets_do_not_matter(toy):
     assert aucs[1] == pytest.approx(aucs[0], abs=0.005)
 
 
+@pytest.mark.parametrize("method", ["fisher", "tree"])
+def test_inputs_whose_squares_are_out_of_range(method, toy):
+    events = toy(300)
+    usual, extreme = (
+        ev.Classifier(method).fit(x, events.y).scores(x)
+        for x in (events.x, events.x * [1e-300, 1e300, 1])
+    )
+    assert np.corrcoef(usual, extreme)[0, 1] > 0.95
+
+
 def test_discrete_inputs_give_the_counted_shares():
     random = np.random.default_rng(0)
     x = random.integers(3, size=(3000, 1))
@@ -225,7 +235,10 @@ def test_tuning_finds_the_middle_ground(toy, tmp_path):
         (lambda x, y: ev.Forest(trees=0), "trees must be a whole number"),
         (lambda x, y: ev.Network(activation="soft"), "unknown activation"),
         (lambda x, y: ev.Regressor("fisher").fit(x, y), "only classifies"),
-        (lambda x, y: ev.Classifier().fit(x, y, np.where(y, -1, 1)), "class True sum to"),
+        (lambda x, y: ev.Classifier().fit(x, y, np.where(y, -1, 1)), "signal class sum to"),
+        (lambda x, y: ev.Classifier(random_state=-1).fit(x, y), "the seed must be"),
+        (lambda x, y: ev.Classifier(missing=np.inf).fit(x, y), "a finite number"),
+        (lambda x, y: ev.Regressor().fit(x, 1e-300 * y), "largest target is 1e-300"),
         (lambda x, y: ev.Classifier().fit(x, y, np.full(50, np.nan)), "must be finite"),
         (lambda x, y: ev.Classifier().fit(x, np.arange(50) % 3), "3 classes"),
         (lambda x, y: ev.Classifier(components=9).fit(x, y), "3 principal components"),

@@ -96,6 +96,11 @@ def test_every_format_gives_the_same_events(name, frame, tmp_path, small_chunks)
         ("0 < a <= 1", [1, 0, 0]),
         ("a != 1", [0, 1, 0]),
         ("missing(a)", [0, 0, 1]),
+        ("!missing(a) * 3", [3, 3, 0]),
+        ("TMath::Abs(-n) + pow(n, +2) + max(n, 2) + cos(TMath::Pi())", [3, 7, 14]),
+        ("n % 0", [np.nan] * 3),
+        ("i > 0", [1, 0, 0]),
+        ("sum(k < 2)", [1, 0, 0]),
         ("n - 2", [-1, 0, 1]),
         ("`p t`^2 + p t", [2, 6, 12]),
         ("len(j) + sum(j)", [5, 0, 6]),
@@ -107,6 +112,7 @@ def test_every_format_gives_the_same_events(name, frame, tmp_path, small_chunks)
 def test_formulas(formula, expected):
     columns = {"a": np.array([1, 2, -999.0]), "n": np.uint32([1, 2, 3]), "p t": np.arange(1, 4)}
     columns |= {"s": np.array(["x", "u&&v", ""]), "j": awkward.Array([[1, 2], [], [5]])}
+    columns |= {"i": np.array([1, np.inf, -1]), "k": awkward.Array([[1, -999], [], [-999]])}
     found = Formula(formula, list(columns), -999)(columns, 3)
     assert np.array_equal(found, expected, equal_nan=True)
 
@@ -120,6 +126,8 @@ def test_formulas(formula, expected):
         ({"target": "y"}, "holds words"),
         ({"select": "a > 99"}, "none of 900"),
         ({"select": "a > 1 & b > 2"}, "write 'and'"),
+        ({"select": "!a > 1"}, "put brackets"),
+        ({"select": "a = 1"}, "write =="),
         ({"select": "y == 1"}, "words with numbers"),
         ({"select": "open('x')"}, "unknown function"),
         ({"select": "a.real"}, "cannot be part"),
@@ -250,6 +258,24 @@ def test_the_commands(frame, tmp_path, monkeypatch, capsys):
 
     assert main(["events", "compare", *common, "--set", "trees=3"]) == 2
     assert "METHOD.trees" in capsys.readouterr().err
+
+
+def test_the_marker_of_missing_values_is_no_weight(frame, tmp_path):
+    frame.loc[[3, 4], "w"] = -999, -1
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(na.InputError, match="event 4: w is missing"):
+        ev.read_events(tmp_path / "a.csv", weight="w")
+    assert ev.read_events(tmp_path / "a.csv", weight="w", missing=-1).weights[4] == -1
+
+
+def test_discrete_inputs_need_event_numbers_and_the_rows_serve(frame, small_chunks, tmp_path):
+    frame.round().to_csv(tmp_path / "a.csv", index=False)
+    options = {"label": "y", "inputs": ["a", "b"]}
+    with pytest.raises(na.InputError, match="same inputs as many others"):
+        ev.compare(ev.read_events(tmp_path / "a.csv", **options), "knn")
+    events = ev.read_events(tmp_path / "a.csv", **options, event="entry", select="n != 1")
+    assert events.numbers.tolist() == [0, *range(2, 900)]
+    assert ev.compare(events, "knn")["knn"].auc().value > 0.8
 
 
 def test_gains_are_corrected_for_the_number_of_pairs(toy):

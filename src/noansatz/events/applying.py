@@ -54,6 +54,8 @@ def apply(
     if (event := event or trained_with) == "":
         raise InputError("the model's folds go by event number: name their column")
     copied = list(dict.fromkeys([*listed(event), *listed(keep)]))
+    if not name.strip():
+        raise InputError("the column of scores needs a name")
     if {name, f"{name}_error"} & set(copied):
         raise InputError(f"a kept column is named like the score, {name!r}: choose another name")
     usual = _CHUNKS_ON_A_CLUSTER if executor else usable_cores()

@@ -182,4 +182,5 @@ def _entry(model: Folded, events: Events, executor: Executor | None) -> Entry:
     start = time.process_time()
     scores = model.scores(events.x, events.numbers)
     applying = (time.process_time() - start) / len(events)
-    return Entry(model, scores, float(np.mean(model.seconds_)), applying)
+    seconds = float(np.median(model.seconds_))  # The first fold also loads or compiles kernels.
+    return Entry(model, scores, seconds, applying)

@@ -104,8 +104,8 @@ class Estimator(BaseEstimator):
         """The stage that turns the marker of missing values into NaN."""
         if self.missing is None or self.missing != self.missing:
             return Chain(())
-        if not isinstance(self.missing, Real):
-            raise InputError(f"missing must be a number or None, not {self.missing!r}")
+        if not isinstance(self.missing, Real) or abs(self.missing) == np.inf:
+            raise InputError(f"missing must be a finite number or None, not {self.missing!r}")
         return MarkMissing(float(self.missing))
 
     def _learn(
@@ -127,7 +127,12 @@ class Estimator(BaseEstimator):
         return prepare, events, learnt
 
     def _prepared(self, method: Method, x: Array, y: Array, w: Array) -> tuple[Stage, Training]:
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        try:
+            seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        except ValueError:
+            raise InputError(
+                f"the seed must be a whole number from 0 to 2³² − 1, not {self.random_state!r}"
+            ) from None
         workers = None if self.workers is None else whole_number(self.workers, "workers")
         marking = self.marking()
         rows, w = shuffled(fingerprints(x, marking, seed), y, w)
@@ -135,6 +140,8 @@ class Estimator(BaseEstimator):
         usual = "robust" if method.scaling == "quantile" and not self.is_binary else method.scaling
         scaling = usual if self.scaling == "auto" else self.scaling
         sample = marking.run(x, rows[:_MOST_TO_SCALE])
+        if scaling == "none" != usual and (abs(sample) > 1e100).any():
+            raise InputError("inputs above 1e100 are out of range unless they are scaled")
         scale = preparation(sample, scaling, self.components, self.fourier, method.flags_missing)
         stage = Chain((marking, scale))
         scaled = stage.run(x, rows, float if scaling == "none" else np.float32)
@@ -221,7 +228,8 @@ class Classifier(ClassifierMixin, Estimator):
                 f"The labels have {len(self.classes_)} class{'es' * (len(self.classes_) > 1)}"
             )
         y, w = (y == self.classes_[1]).astype(np.float32), as_weights(sample_weight, len(y))
-        totals = [positive_total(w[y == i], f"the class {self.classes_[i]}") for i in (0, 1)]
+        whose = "the background class", "the signal class"
+        totals = [positive_total(w[y == label], whose[label]) for label in (0, 1)]
         with one_blas_thread():
             prepare, events, learnt = self._learn(x, y, w)
             held_out = learnt.held_out
@@ -272,6 +280,8 @@ class Regressor(RegressorMixin, Estimator):
         positive_total(w, "the events")
         # Of distinct values, so that neither the order of events nor their copies matter.
         distinct = np.unique(y[w != 0])
+        if (largest := abs(distinct).max()) and not 1e-100 < largest < 1e100:
+            raise InputError(f"the largest target is {largest:g}: its square would be out of range")
         centre, unit = distinct.mean(), distinct.std() or 1.0
         with one_blas_thread():
             prepare, _, learnt = self._learn(x, (y - centre) / unit, w, unit)

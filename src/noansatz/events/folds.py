@@ -12,11 +12,13 @@ from sklearn.base import clone
 from noansatz.data.arrays import Array, whole_number
 from noansatz.data.errors import InputError
 from noansatz.events.estimators import Estimator
-from noansatz.events.ordering import fingerprints
+from noansatz.events.ordering import MOST_COPIES, fingerprints
 from noansatz.events.revealing import unwarned, warn_of_revealing
 from noansatz.events.weights import as_weights
 from noansatz.methods.running import Runner
 from noansatz.output.files import FilePath
+
+_MOST_ALIKE = 0.1
 
 
 def as_event_numbers(numbers: Any, what: str = "the event numbers") -> Array:
@@ -78,14 +80,34 @@ class Folded:
         if (event is None) != (self.event_name_ is None):
             was = "without" if self.event_name_ is None else "with"
             raise InputError(f"the folds were made {was} event numbers, and must be found {was}")
-        if event is not None:
-            numbers = as_event_numbers(event)
-            if numbers.shape != (len(x),):
-                raise InputError(f"there are {len(x)} events, but {numbers.size} event numbers")
-        else:
+        return (self._numbers(x, event) % self.folds).astype(np.int8)
+
+    def _numbers(self, x: Array, event: Any) -> Array:
+        if event is None:
             # In single precision, so that a copy of the events in another format agrees.
-            numbers = fingerprints(x, self.estimator.marking(), precision=np.float32)
-        return (numbers % self.folds).astype(np.int8)
+            return fingerprints(x, self.estimator.marking(), precision=np.float32)
+        if (numbers := as_event_numbers(event)).shape != (len(x),):
+            raise InputError(f"there are {len(x)} events, but {numbers.size} event numbers")
+        return numbers
+
+    def _training_folds(self, x: Array, event: Any) -> Array:
+        """Refuses folds on which no good model could be trained."""
+        numbers = self._numbers(x, event)
+        if event is None:
+            copies = np.unique(numbers, return_counts=True)[1]
+            if (share := copies[copies > MOST_COPIES].sum() / len(x)) > _MOST_ALIKE:
+                raise InputError(
+                    f"{share:.0%} of the events have the same inputs as many others. Folds by a "
+                    "hash would score them with a model that saw none like them. Give event "
+                    "numbers with event= (--event); in a file, 'entry' numbers the rows"
+                )
+        folds = (numbers % self.folds).astype(np.int8)
+        if (sizes := np.bincount(folds, minlength=self.folds)).min() < sizes.mean() / 4:
+            raise InputError(
+                f"the {self.folds} folds would have from {sizes.min()} to {sizes.max()} events. "
+                "Choose another number of folds, or other event numbers"
+            )
+        return folds
 
     def fit(
         self,
@@ -103,12 +125,7 @@ class Folded:
         x, y = probe.checked_inputs(X, y)
         names = getattr(probe, "feature_names_in_", names)
         self.estimators_, self.event_name_ = [], None if event is None else event_name
-        folds = self.fold_of(x, event)
-        if (sizes := np.bincount(folds, minlength=self.folds)).min() < sizes.mean() / 4:
-            raise InputError(
-                f"the {self.folds} folds would have {', '.join(map(str, sizes))} events. "
-                "Choose another number of folds, or other event numbers"
-            )
+        folds = self._training_folds(x, event)
         w = as_weights(sample_weight, len(y))
         answers = y == np.unique(y)[-1] if probe.is_binary else y
         warn_of_revealing(
@@ -138,13 +155,13 @@ class Folded:
 
     def export(self, path: FilePath) -> list[Path]:
         """Write an ONNX model for each fold: for `a.onnx`, `a-0.onnx` scores fold 0, and so on."""
-        paths = fold_paths(path, self.folds)
+        paths = _fold_paths(path, self.folds)
         for estimator, own in zip(self.trained, paths, strict=True):
             estimator.export(own)
         return paths
 
 
-def fold_paths(path: FilePath, folds: int) -> list[Path]:
+def _fold_paths(path: FilePath, folds: int) -> list[Path]:
     return [Path(path).with_stem(f"{Path(path).stem}-{fold}") for fold in range(folds)]
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.events.stages.base import Stage
 
-_MOST_COPIES = 8
+MOST_COPIES = 8
 
 
 def _mixed(keys: Array) -> Array:
@@ -44,7 +44,7 @@ def shuffled(keys: Array, y: Array, w: Array) -> tuple[Array, Array]:
     keys, y, w = keys[rows], y[rows], w[rows]
     is_new = np.r_[True, keys[1:] != keys[:-1]]
     point = np.cumsum(is_new) - 1
-    is_common = np.bincount(point)[point] > _MOST_COPIES
+    is_common = np.bincount(point)[point] > MOST_COPIES
     starts = np.flatnonzero(is_new | is_common | np.r_[True, y[1:] != y[:-1]])
     keys = np.where(is_common, _mixed(keys + np.arange(len(keys), dtype=np.uint64)), keys)
     sums = np.add.reduceat(w, starts)

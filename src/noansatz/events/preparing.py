@@ -49,16 +49,21 @@ def _harmonics(size: int, count: int) -> Stage:
     return Harmonics(np.cos(angles) / size, np.sin(angles) / size)
 
 
+def _moments(column: Array) -> tuple[float, float]:
+    """The mean and the standard deviation, even where squares would be out of range."""
+    unit = 2.0 ** (np.frexp(abs(column).max())[1] - 1)
+    return (column / unit).mean() * unit, (column / unit).std() * unit
+
+
 def _standard(columns: list[Array]) -> Stage:
-    factors = [1 / column.std() if np.ptp(column) else 0.0 for column in columns]
-    return Rescale(np.array([column.mean() for column in columns]), np.array(factors))
+    centres, spreads = np.transpose(list(map(_moments, columns)))
+    return Rescale(centres, 1 / np.where([c[0] < c[-1] for c in columns], spreads, np.inf))
 
 
 def _core(column: Array) -> tuple[float, float]:
     """The mean and the standard deviation, with outliers drawn in."""
     core = np.clip(column, *np.quantile(column, [0.01, 0.99]))
-    core = core if np.ptp(core) else column
-    return core.mean(), core.std()
+    return _moments(core if np.ptp(core) else column)
 
 
 def _robust(columns: list[Array]) -> Stage:

@@ -67,7 +67,8 @@ def _label_reason(name: str, column: Array, cells: list[Array], weights: Array) 
         return ""
     if (abs(column - weights) <= 1e-6 * abs(weights)).all():
         return f"it is the weight, and {alone}"
-    is_counter = (column == np.round(column)).all() and len(np.unique(column)) > 0.98 * len(column)
+    is_whole = ((column == np.round(column)) & (column <= 2.0**64)).all()
+    is_counter = is_whole and len(np.unique(column)) > 0.98 * len(column)
     if is_counter or _BOOKKEEPING.search(name):
         return f"it looks like an id or a weight, and {alone}"
     return ""

@@ -20,7 +20,7 @@ from noansatz.events.stages.trees import Trees
 from noansatz.methods.running import Runner, stream
 
 _LEAF_SIZES = "leaf_size", (1000, 300, 100, 30, 10, 3, 1)
-_SHRINKAGES = np.array([0.1, 1, 3, 10, 30, 100, 300, 1000])
+_SHRINKAGES = np.array([0.1, 1, 3, 10, 30, 100, 300, 1000, 3000])
 _MOST_PER_TREE, _MOST_TRIED = 100_000, 30_000
 _SOFTNESS = 2.0
 _CUTS = 1 / (1 + np.exp(np.linspace(-4, 4, 17)))
@@ -53,7 +53,10 @@ class _OneTree(Method):
         raise NotImplementedError
 
     def learn(self, events: Training) -> Learnt:
-        size = self.leaf_size or round(len(events) ** (0.2 if events.is_binary else 0.1))
+        n = len(events)
+        size = min(
+            self.leaf_size or round(max(n**0.2, n / 4000) if events.is_binary else n**0.1), n
+        )
         grower, w = Grower(events.x, events.y), events.counted_weights
         # Many light events are no better than a few.
         least = 0.999 * size * w.mean()
@@ -123,7 +126,7 @@ class Forest(Method):
     """A random forest: trees on resampled events, each split among a few of the inputs.
 
     Attributes:
-        leaf_size: The fewest events in a leaf.
+        leaf_size: The fewest events in a leaf; by default two, and up to four for many events.
         share: Of the inputs that a split may use; by default a little more than the root of their
             number, or half of them for a regression.
         thresholds: "best" as in Breiman's forest; "random" for one at random on each input, which
@@ -132,7 +135,7 @@ class Forest(Method):
     """
 
     trees: int = count(300)
-    leaf_size: int = count(2)
+    leaf_size: int | None = count(None)
     share: float | None = amount(None, below=1)
     thresholds: str = choice("mixed", "best", "random")
     splits: str = choice("oblique", "plain")
@@ -148,14 +151,16 @@ class Forest(Method):
         x, rows = widening.run(events.x, dtype=events.x.dtype), events.first(_MOST_TRIED)
         grower, inputs = Grower(x, events.y), self._usual_inputs(x.shape[1], events.is_binary)
         inputs = max(int(self.share * x.shape[1]), 1) if self.share else inputs
+        draws = min(len(x), _MOST_PER_TREE)
+        size = min(self.leaf_size or max(draws // 25_000, 2), len(x))
 
         def grown(index: int) -> tuple[Nodes, Array, Array]:
             """A tree, which of the tried rows it did not see, and the leaves that they reach."""
             random = stream(events.seed, index)
-            drawn = random.integers(len(x), size=min(len(x), _MOST_PER_TREE))
+            drawn = random.integers(len(x), size=draws)
             times = np.bincount(drawn, minlength=len(x))
             is_random = {"mixed": index % 3 > 0, "random": True, "best": False}[self.thresholds]
-            rules = Rules(self.leaf_size, 0.0, inputs, is_random)
+            rules = Rules(size, 0.0, inputs, is_random)
             tree = grower.grow(np.flatnonzero(times), times * events.w, rules, random)
             unseen = np.flatnonzero(times[rows] == 0)
             return tree, unseen, tree.reached(x[rows[unseen]])
@@ -191,7 +196,7 @@ class Bagging(Forest):
     """Trees on resampled events, each split among all the inputs."""
 
     trees: int = count(100)
-    leaf_size: int = count(5)
+    leaf_size: int | None = count(5)
     thresholds: str = choice("best", "random", "mixed")
     splits: str = choice("plain", "oblique")
 

@@ -14,6 +14,8 @@ from noansatz.events.reading.sources import opened
 from noansatz.events.reading.text import TextSource
 from noansatz.output.files import FilePath
 
+ENTRY = "entry"
+
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
@@ -66,22 +68,27 @@ def chunks(
     missing: float | None,
     exact: Sequence[str] = (),
 ) -> Iterator[Chunk]:
-    """In the columns that are `exact`, the marker of missing values is an ordinary number."""
+    """In the columns that are `exact`, the marker of missing values is an ordinary number.
+
+    Unless the file has a column of that name, `entry` is each event's place in it.
+    """
     with opened(file) as source:
-        exact = [name for name in exact if name in source.names]
+        names = list(dict.fromkeys([*source.names, ENTRY]))
+        exact = [name for name in exact if name in names]
         try:
-            formulas = {t: Formula(t, source.names, None if t in exact else missing) for t in texts}
-            selection = Formula(select or "True", source.names, missing)
+            formulas = {t: Formula(t, names, None if t in exact else missing) for t in texts}
+            selection = Formula(select or "True", names, missing)
         except InputError as problem:
             raise InputError(f"{file}: {problem}") from None
-        needed = sorted({name for one in (*formulas.values(), selection) for name in one.columns})
-        reader, start = source.chunks(needed or source.names[:1]), 0
+        needed = {name for one in (*formulas.values(), selection) for name in one.columns}
+        reader, start = source.chunks(sorted(needed & {*source.names}) or source.names[:1]), 0
         while True:
             with reporting(str(file)):
                 columns = next(reader, None)
             if columns is None:
                 return
             count = len(next(iter(columns.values())))
+            columns.setdefault(ENTRY, np.arange(start, start + count))
             if (passes := selection(columns, count)).dtype.kind not in "biuf":
                 raise InputError(f"the selection {select!r} gives words, not true or false")
             rows = np.flatnonzero(is_true(passes))

@@ -113,10 +113,10 @@ def read_events(
     pieces: dict[Any, list[Array]] = defaultdict(list)
     read, spectators = 0, listed(spectators)
     for part in parts:
-        exact = [text for text in (label, event, part.weight) if text]
-        for chunk in chunks(
-            part.file, [*names, *spectators, *exact, *listed(target)], select, missing, exact
-        ):
+        # A marker such as 0 or −1 is an ordinary weight; the usual one is not.
+        exact = [text for text in (label, event, missing != -999 and part.weight) if text]
+        texts = [*names, *spectators, *filter(None, (label, target, event, part.weight))]
+        for chunk in chunks(part.file, texts, select, missing, exact):
             read, count = read + chunk.read, len(chunk.rows)
             pieces["x"].append(chunk.matrix(names))
             answer = label or target
@@ -134,7 +134,7 @@ def read_events(
     x, y = _joined(pieces["x"]), _joined(pieces["y"])
     notes = [f"{len(x):,} of {counted(read, 'event')} pass the selection."] * bool(select)
     if passed_over:
-        notes.append(f"No inputs, for want of a name or of plain numbers: {few(passed_over)}.")
+        notes.append(f"Left out, as they have no name or hold words or lists: {few(passed_over)}.")
     return Events(
         x,
         _is_signal(y, label) if label else y if target or signal else None,

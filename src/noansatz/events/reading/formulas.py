@@ -31,10 +31,13 @@ _COMPARISONS: dict[type, Any] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
 }
-_ELEMENTARY = "abs sqrt exp log log10 sin cos tan sinh cosh tanh arctan2 hypot minimum maximum sign"
+_ELEMENTARY = (
+    "abs sqrt power exp log log10 sin cos tan sinh cosh tanh arctan2 hypot minimum maximum sign"
+)
 _OF_LISTS = {"len": "num", "sum": "sum", "max": "max", "min": "min"}
 _FUNCTIONS = [*_ELEMENTARY.split(), *_OF_LISTS, "missing"]
-_C_SPELLINGS = {"&&": " and ", "||": " or ", "!": " not ", "^": "**"}
+_ROOT_NAMES = {"fabs": "abs", "atan2": "arctan2", "pow": "power"}
+_C_SPELLINGS = {"&&": " and ", "||": " or ", "!": "~", "^": "**"}
 
 Columns = Mapping[str, Any]
 Compiled = Callable[[Columns], Any]
@@ -61,7 +64,8 @@ class Formula:
             else:
                 self._compiled = self._compile(ast.parse(self._as_python(), mode="eval").body)
         except (SyntaxError, RecursionError, MemoryError, OverflowError):
-            raise InputError(f"{text!r:.200} is neither a column nor a formula") from None
+            hint = ". To compare, write ==" * bool(re.search(r"[^=!<>]=[^=]", text))
+            raise InputError(f"{text!r:.200} is neither a column nor a formula{hint}") from None
 
     def __call__(self, chunk: Columns, count: int) -> Array:
         try:
@@ -86,11 +90,13 @@ class Formula:
         def replaced(found: re.Match[str]) -> str:
             if found[0][0] in "'\"" or found[0] in _C_SPELLINGS:
                 return _C_SPELLINGS.get(found[0], found[0])
+            if found[0].startswith("TMath::"):
+                return found[0].removeprefix("TMath::").lower().removesuffix("()")
             key = f"_column_{len(self._quoted)}"
             self._quoted[key] = found[0].strip("`")
             return key
 
-        pattern = rf"""'[^']*'|"[^"]*"|`[^`]*`{names}|&&|\|\||!(?!=)|\^"""
+        pattern = rf"""'[^']*'|"[^"]*"|`[^`]*`{names}|TMath::\w+(?:\(\))?|&&|\|\||!(?!=)|\^"""
         return re.sub(pattern, replaced, self.text).strip()
 
     def _column(self, name: str) -> Compiled:
@@ -116,6 +122,11 @@ class Formula:
                 return self._column(self._quoted.get(name, name))
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return call(lambda a: -_real(a), operand)
+            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+                return call(_real, operand)
+            case ast.Compare(left=ast.UnaryOp(op=ast.Invert())):
+                # In C, `!a > 1` compares `!a` with 1, which nobody means.
+                raise InputError(f"in {self.text!r}: put brackets after the !, as in !(a > 1)")
             case ast.UnaryOp(op=ast.Not() | ast.Invert(), operand=operand):
                 return call(lambda a: np.logical_not(is_true(a)), operand)
             case ast.BoolOp(op=logic, values=values):
@@ -127,8 +138,8 @@ class Formula:
                     raise InputError(f"in {self.text!r}: write 'and' and 'or', or && and ||")
                 logic = ast.And() if isinstance(sign, ast.BitAnd) else ast.Or()
                 return self._compile(ast.BoolOp(logic, [left, right]))
-            case ast.BinOp(left=left, op=ast.Mod(), right=ast.Constant(value=int(divisor))):
-                return call(lambda a: np.mod(a, divisor), left)  # Exact for event numbers.
+            case ast.BinOp(left=left, op=ast.Mod(), right=ast.Constant(value=int(by))) if by:
+                return call(lambda a: np.mod(a, by), left)  # Exact for event numbers.
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in _ARITHMETIC:
                 return call(lambda a, b: _ARITHMETIC[type(sign)](_real(a), _real(b)), left, right)
             case ast.Compare(ops=signs) if set(map(type, signs)) <= _COMPARISONS.keys():
@@ -146,10 +157,11 @@ def _is_condition(node: ast.expr) -> bool:
 
 
 def _marked(values: Any, missing: float | None) -> Any:
-    is_signed = isinstance(values, np.ndarray) and values.dtype.kind in "if"
-    if missing is None or not is_signed or not (marks := values == missing).any():
+    """With NaN for the marker and for infinity, within lists too."""
+    if isinstance(values, np.ndarray) and values.dtype.kind not in "if":
         return values
-    return np.where(marks, np.nan, values)
+    marks = np.isinf(values) if missing is None else np.isinf(values) | (values == missing)
+    return np.where(marks, np.nan, values) if np.any(marks) else values
 
 
 def _real(values: Any) -> Any:
@@ -189,6 +201,9 @@ def _element(values: Any, index: int) -> Array:
 
 
 def _function(name: str, operands: int) -> Any:
+    name = _ROOT_NAMES.get(name, name)
+    if operands == 2:
+        name = {"min": "minimum", "max": "maximum"}.get(name, name)
     if name not in _FUNCTIONS:
         raise unknown_name("function", name, _FUNCTIONS)
     if operands != (needed := getattr(getattr(np, name, None), "nin", 1)):

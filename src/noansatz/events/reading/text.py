@@ -5,7 +5,6 @@ general reader steps in again for a chunk that is not plain.
 """
 
 import io
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -21,7 +20,7 @@ from noansatz.data.readers.cells import Marks, is_number, parse_column
 from noansatz.data.readers.files import COMPRESSIONS, decoded
 from noansatz.data.readers.header import find_header
 from noansatz.data.readers.layout import find_blocks
-from noansatz.data.readers.splitting import SPACE, Row, find_separator, rows_of
+from noansatz.data.readers.splitting import SPACE, Row, rows_of, separator_of
 from noansatz.data.readers.table import BLANKS
 
 _WHOLE_BYTES, _CHUNK_CHARACTERS = 2**22, 2**22
@@ -36,8 +35,7 @@ class TextSource:
         self._path = path
         with self._opened() as stream:
             lines = [line.rstrip("\n") for line in islice(stream, _HEAD_LINES)]
-        stated = re.fullmatch(r'"?sep=(.)"?', lines[0]) if lines else None
-        self._separator = stated[1] if stated else find_separator(lines)
+        self._separator = separator_of(lines or [""], None)
         rows = rows_of(lines, self._separator)
         if not (blocks := find_blocks(rows)):
             raise InputError(f"{path} {'has no rows of numbers' if rows else 'is empty'}")

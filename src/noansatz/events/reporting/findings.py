@@ -132,6 +132,8 @@ def _first_fold(comparison: Comparison, name: str) -> list[Array]:
     """Rows that the first model saw, and rows that it did not."""
     events = comparison.events
     is_unseen = comparison.entries[name].model.fold_of(events.x, events.numbers) == 0
+    if events.is_binary and len(np.unique(events.y[is_unseen])) < 2:
+        raise InputError("fold 0 has events of one class only: use more events or fewer folds")
     return [_thinned(np.flatnonzero(rows), _MOST_STUDIED) for rows in (~is_unseen, is_unseen)]
 
 

@@ -25,6 +25,7 @@ from noansatz.output.figures import (
 )
 
 _COLOURS = (CURVE_COLOUR, *DATA_COLOURS[1:], DATA_COLOURS[0])
+_LOG_ODDS = "log odds of signal"
 
 
 def shown(figure: Figure, path: Any) -> Figure:
@@ -76,21 +77,32 @@ def _edges(*samples: Weighted) -> Array:
     return np.linspace(low - margin, high + margin, 31)
 
 
+def _label(name: str, sample: Weighted) -> str:
+    """Missing values count in the total, so the legend says how many are not shown."""
+    missing = sample.weights[np.isnan(sample.values)].sum() / sample.weights.sum()
+    return f"{name} ({100 * missing:.3g}% missing)" if missing else name
+
+
 def _pair(axes: Any, samples: Mapping[str, Weighted], edges: Array, *colours: str) -> None:
     """The first sample filled, and the second as points."""
-    (under, filled), (over, dotted) = samples.items()
+    (under, filled), (over, dotted) = ((_label(k, one), one) for k, one in samples.items())
     heights = filled.binned(edges)[0][1:-1]
     axes.stairs(heights, edges, fill=True, alpha=0.3, color=colours[0], label=under)
     shares, variances = (part[1:-1] for part in dotted.binned(edges))
     look = {"fmt": "o", "ms": 3, "lw": 1, "color": colours[-1], "label": over}
     axes.errorbar((edges[1:] + edges[:-1]) / 2, shares, variances**0.5, **look)
+    axes.margins(y=0.35)  # Room for the legend.
+
+
+def _as_log_odds(scores: Weighted) -> Weighted:
+    return Weighted(logit(scores.values), scores.weights)
 
 
 def overtraining_figure(check: Overtraining) -> Figure:
-    axes = _axes("log odds of signal", "share of the class")
+    axes = _axes(_LOG_ODDS, "share of the class")
     pairs = [
         {
-            f"{name}, {part}": Weighted(logit(one.values), one.weights)
+            f"{name}, {part}": _as_log_odds(one)
             for part, one in (("test", test.second), ("training", test.first))
         }
         for name, test in (("signal", check.signal), ("background", check.background))
@@ -98,7 +110,6 @@ def overtraining_figure(check: Overtraining) -> Figure:
     edges = _edges(*pairs[0].values(), *pairs[1].values())
     for pair, colour in zip(pairs, _COLOURS, strict=False):
         _pair(axes, pair, edges, colour)
-    axes.margins(y=0.25)
     return _finished(axes)
 
 
@@ -108,9 +119,12 @@ def sculpting_figure(name: str, check: Sculpting) -> Figure:
     return _finished(axes)
 
 
-def data_figure(name: str, test: Agreement) -> Figure:
-    axes, edges = _axes(name, "share of the sample"), _edges(test.first, test.second)
-    _pair(axes, {"simulation": test.second, "data": test.first}, edges, CURVE_COLOUR, "black")
+def data_figure(name: str, test: Agreement, is_probability: bool) -> Figure:
+    samples = {"simulation": test.second, "data": test.first}
+    if is_probability:
+        name, samples = _LOG_ODDS, {k: _as_log_odds(one) for k, one in samples.items()}
+    axes = _axes(name, "share of the sample")
+    _pair(axes, samples, _edges(*samples.values()), CURVE_COLOUR, "black")
     return _finished(axes)
 
 
@@ -165,6 +179,6 @@ def binned_figure(methods: Mapping[str, Residuals], figure: str) -> Figure:
         axes.errorbar(*np.reshape(points, (-1, 3)).T, marker="o", ms=3, lw=1.2, **look)
     axes.axhline(0, color="grey", lw=0.8)
     low, high = np.quantile(first.truth, [0.05, 0.95])
-    if high > 30 * low > 0:
+    if high > 10 * low > 0:
         axes.set_xscale("log")
     return _finished(axes)

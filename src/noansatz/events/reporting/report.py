@@ -1,5 +1,6 @@
 """The findings as one HTML file."""
 
+import sys
 from html import escape
 
 from noansatz.events.judging.regression import Residuals
@@ -95,7 +96,8 @@ def _inputs(found: Findings) -> str:
 
 def _data(found: Findings) -> str:
     tests = list(tables.data_tests(found).items())[:_MOST_DATA_FIGURES]
-    figures = {name: plots.data_figure(name, test) for name, test in tests}
+    probability = found.data.score if found.data and found.comparison.events.is_binary else None
+    figures = {name: plots.data_figure(name, test, test is probability) for name, test in tests}
     hint = "Shapes are compared. The simulation is all the labelled events of fold 0, weighted."
     return figures_html(figures) + _table(tables.data(found), hint)
 
@@ -112,10 +114,12 @@ def _repeating(found: Findings, command: str | None) -> str:
     for model in (entry.model.trained[0] for entry in found.comparison.entries.values()):
         facts = (f"{k} {v:.7g}" for k, v in model.facts_.items() if not isinstance(v, dict))
         choices.append(f"{model.method_!r}: {', '.join(facts)}")
+    learners = [sys.modules[name] for name in ("sklearn", "lightgbm") if name in sys.modules]
+    versions = present_origin().versions | {one.__name__: one.__version__ for one in learners}
     blocks = {
         "The command:": command,
         "The inputs, in order:": ", ".join(found.comparison.events.inputs),
         "The methods, and what they chose in fold 0:": "\n".join(choices),
-        "Made with:": ", ".join(map(" ".join, present_origin().versions.items())),
+        "Made with:": ", ".join(map(" ".join, versions.items())),
     }
     return "".join(f"<p>{k}</p><pre>{escape(text)}</pre>" for k, text in blocks.items() if text)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from noansatz.data.arrays import Array
 from noansatz.data.readers.table import listed
 from noansatz.events.judging.measured import Measured
 from noansatz.events.judging.shapes import Agreement, Overtraining, Sculpting
@@ -14,7 +15,7 @@ from noansatz.output.wording import counted
 
 _SIGNIFICANT, _ALARMING = 0.05, 0.01
 _NOTABLE_SCULPTING = 0.05
-_MOST_NAMED = 40
+_MOST_NAMED, _FEWEST_EFFECTIVE = 40, 25
 
 
 def _headline(found: Findings) -> str:
@@ -35,20 +36,25 @@ def _warnings(found: Findings) -> tuple[str, ...]:
         for name, one in found.methods[found.best].sculpting.items()
         if one.p_value < _ALARMING and one.distance > _NOTABLE_SCULPTING
     ]
+    for title, w in _weights(found).items():
+        if (count := effective_count(w)) < _FEWEST_EFFECTIVE:
+            warnings.append(f"{title.lower()}: only {count:.0f} effective; the errors are rough.")
     data = found.data
     if data and (data.joint.interval(1 - _ALARMING)[0] > 0.5 or data.score.p_value < _ALARMING):
         warnings.append("the data differ from the simulation, so these figures may not hold.")
     return tuple(warnings)
 
 
-def _facts(found: Findings) -> list[str]:
+def _weights(found: Findings) -> dict[str, Array]:
     events = found.comparison.events
-    groups: dict[str, Any] = {"Events": slice(None)}
-    if events.is_binary:
-        groups = {"Signal": events.y, "Background": ~events.y}
-    facts = []
-    for title, rows in groups.items():
-        w = events.weights[rows]
+    if not events.is_binary:
+        return {"Events": events.weights}
+    return {"Signal": events.weights[events.y], "Background": events.weights[~events.y]}
+
+
+def _facts(found: Findings) -> list[str]:
+    events, facts = found.comparison.events, []
+    for title, w in _weights(found).items():
         weighted = f", of weight {w.sum():.5g}, {effective_count(w):,.0f} effective"
         negative = f", {(w < 0).mean():.1%} negative" * bool((w < 0).any())
         facts.append(f"{title}: {len(w):,}{weighted * bool((w != 1).any())}{negative}.")
@@ -78,6 +84,10 @@ def _notes(found: Findings) -> tuple[str, ...]:
         notes.append("A significance's cut is chosen on half the events and judged on the rest.")
         if lacking := [name for name, one in found.methods.items() if not one.significance]:
             notes.append(f"Too little effective background for that of {', '.join(lacking)}.")
+    if found.comparison.events.spectators and (
+        unchecked := [name for name, one in found.methods.items() if not one.sculpting]
+    ):
+        notes.append(f"Sculpting is not checked for {', '.join(unchecked)}: there is no such cut.")
     return tuple(notes)
 
 

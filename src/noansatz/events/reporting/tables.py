@@ -1,6 +1,7 @@
 """The findings in tables."""
 
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from noansatz.events.judging.shapes import Agreement
@@ -33,13 +34,13 @@ def merits(found: Findings) -> Table:
 
 
 def costs(found: Findings) -> Table:
-    rows = []
+    rows, rivalry = [], ("behind the best", "p") * (len(found.methods) > 1)
     for name, one in found.methods.items():
         entry, gain = found.comparison.entries[name], one.behind_best
         paired = (gain.size, _chance(gain.p_value)) if gain else ("–", "–")
         times = f"{entry.training_seconds:.2f}", f"{1e6 * entry.applying_seconds:.1f}"
-        rows.append((name, *paired, *times))
-    return _table(("method", "behind the best", "p", "CPU s to train", "µs to apply"), rows)
+        rows.append((name, *paired[: len(rivalry)], *times))
+    return _table(("method", *rivalry, "CPU s to train", "µs to apply"), rows)
 
 
 def significances(found: Findings) -> Table:
@@ -105,4 +106,4 @@ def data_tests(found: Findings) -> dict[str, Agreement]:
 
 def data(found: Findings) -> Table:
     rows = ((k, f"{v.distance:.3f}", _chance(v.p_value)) for k, v in data_tests(found).items())
-    return _table(("data against simulation", "KS", "p"), rows)
+    return _table(("data against simulation", "KS", "p"), islice(rows, 1 + MOST_INPUTS))
