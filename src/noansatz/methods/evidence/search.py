@@ -85,7 +85,7 @@ class _Trainer:
         finalists = np.argsort(errors, kind="stable")[:count]
         # The evidence holds only at a minimum, which Rprop and Quickprop approach slowly.
         closing = self.schedule._replace(optimiser=LEVENBERG_MARQUARDT, tolerance=_FINAL_TOLERANCE)
-        closing = closing._replace(iterations=20, rounds=50, slack=0.0)
+        closing = closing._replace(iterations=20, rounds=50, slack=0.0, first_damping=1e-9)
         gain = GAINS[self.method.activation]
         final = train(self.exact, gain, rough.weights[finalists], rough.alphas[finalists], closing)
         errors[finalists], log_evidences[finalists] = final.error, final.log_evidence

@@ -1,213 +1,131 @@
-"""χ² of eight networks, with its gradient and Hessian.
-
-Derivatives by a unit's slope and offset are proportional to its output weight. `sum_over_rows`
-leaves that factor out, so that the output weights can still change before `apply_outputs`.
-"""
+"""The gradient and the exact Hessian of χ²/2 (Eq. 30), for eight networks."""
 
 import numpy as np
 
-from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, piece
-from noansatz.networks.evidence.algebra import add
 from noansatz.networks.evidence.misfit import PackedMisfit
-from noansatz.networks.evidence.workspace import BLOCK, Workspace
-from noansatz.networks.lanes import Lanes, load, spread, store
+from noansatz.networks.evidence.pointers import Pointer, at
+from noansatz.networks.evidence.residuals import mix
+from noansatz.networks.evidence.tiles import Columns, Triple, products, three
+from noansatz.networks.evidence.workspace import BLOCK, Batch, Scratch
+from noansatz.networks.lanes import Lanes, spread, where
 
-Triple = tuple[Lanes, Lanes, Lanes]
-Shape = tuple[int, int, int]
-
-
-@inlined
-def _unit_weights(weights: Array, unit: int) -> Triple:
-    return load(weights, 3 * unit), load(weights, 3 * unit + 1), load(weights, 3 * unit + 2)
+_LEAST_OUTPUT = 1e-50
 
 
 @inlined
-def _load_triple(rows: Array, triple: int, row: int) -> Triple:
-    return load(rows, (triple, row, 0)), load(rows, (triple, row, 1)), load(rows, (triple, row, 2))
+def _output(batch: Batch, unit: int) -> Lanes:
+    """A unit's output weight, such that one can divide by it."""
+    output = batch.trial[3 * unit + 2]
+    return where(abs(output) > _LEAST_OUTPUT, output, _LEAST_OUTPUT)
 
 
 @inlined
-def _store_triple(rows: Array, triple: int, row: int, values: Triple) -> None:
-    store(rows, (triple, row, 0), values[0])
-    store(rows, (triple, row, 1), values[1])
-    store(rows, (triple, row, 2), values[2])
+def _add(sums: Pointer, value: Lanes, chosen: Lanes, first: int) -> None:
+    """Add the part of one block, which begins at row `first`, in the chosen lanes."""
+    sums[0] = where(chosen, sums[0] + value if first else value, sums[0])
 
 
 @inlined
-def _plus_scaled(sums: Triple, factor: Lanes, values: Triple) -> Triple:
-    return sums[0] + factor * values[0], sums[1] + factor * values[1], sums[2] + factor * values[2]
+def _add_three(sums: Pointer, values: Triple, chosen: Lanes, first: int) -> None:
+    _add(sums, values[0], chosen, first)
+    _add(at(sums, 1), values[1], chosen, first)
+    _add(at(sums, 2), values[2], chosen, first)
 
 
 @inlined
-def _activation(gain: float, u: Lanes) -> Triple:
-    """g σ(g u) − (g − 1), and its first two derivatives."""
-    logistic = 1.0 / (1.0 + np.exp(-gain * u))
-    first = gain * gain * logistic * (1.0 - logistic)
-    return gain * logistic - (gain - 1.0), first, gain * first * (1.0 - 2.0 * logistic)
-
-
-@inlined
-def _node_x(misfit: PackedMisfit, index: int) -> float:
-    """The x of a row if the rows are pointwise, and else of a node."""
-    return misfit.x[misfit.node[index] if misfit.pointwise else index]
-
-
-@inlined
-def _read_network(
-    misfit: PackedMisfit, weights: Array, rows: Array, first: int, count: int
+def _hidden_columns(
+    misfit: PackedMisfit,
+    batch: Batch,
+    units: int,
+    chosen: Lanes,
+    first: int,
+    count: int,
+    scratch: Scratch,
 ) -> None:
-    """The network's gradient and value at some nodes; if pointwise, scaled as some rows are."""
-    units, pointwise = len(rows) - 1, misfit.pointwise
-    bias = load(weights, 3 * units)
-    for row in range(count):
-        scale = misfit.coefficient[first + row] if pointwise else 1.0
-        _store_triple(rows, units, row, (spread(scale), scale * bias, spread(0.0)))
+    """Derivatives by the slopes and offsets at some nodes, and their part of the bending."""
+    gain, x, scale = misfit.gain, at(misfit.x, first), at(misfit.scale, first)
+    columns, stride, pulls = scratch.at_nodes, misfit.nodes, scratch.pulls
+    if misfit.pointwise:
+        columns, stride = scratch.hidden, BLOCK
+        pulls = at(scratch.linear, (units + 1) * misfit.rows + first)
     for unit in range(units):
-        slope, offset, output = _unit_weights(weights, unit)
-        for row in range(count):
-            x = _node_x(misfit, first + row)
-            scale = misfit.coefficient[first + row] if pointwise else 1.0
-            value, once, twice = _activation(misfit.gain, slope * x + offset)
-            _store_triple(rows, unit, row, (x * scale * once, scale * once, scale * value))
-            store(rows, (unit, row, 3), scale * twice)
-            add(rows, (units, row, 1), output * (scale * value))
-
-
-@piece
-def _mixed_rows(misfit: PackedMisfit, at_nodes: Array, rows: Array, first: int, count: int) -> None:
-    """The Jacobian's rows, and the predictions, as combinations of the nodes'."""
-    for triple in range(len(rows)):
-        for row in range(count):
-            sums = (spread(0.0), spread(0.0), spread(0.0))
-            for entry in range(misfit.row_start[first + row], misfit.row_start[first + row + 1]):
-                values = _load_triple(at_nodes, triple, misfit.node[entry])
-                sums = _plus_scaled(sums, spread(misfit.coefficient[entry]), values)
-            _store_triple(rows, triple, row, sums)
+        logistic = at(scratch.logistic, unit * misfit.nodes + first)
+        by_slope, by_offset, _ = three(at(columns, 2 * unit * stride), stride)
+        output = _output(batch, unit) * (gain * gain)
+        slopes = both = offsets = spread(0.0)
+        for node in range(count):
+            value, place = logistic[node], spread(x[node])
+            rise = (value - value * value) * (output * scale[node])
+            moment, bend = rise * place, (0.5 - value) * pulls[node]
+            by_slope[node], by_offset[node] = moment, rise
+            slopes, both = slopes + bend * place * moment, both + bend * moment
+            offsets += bend * rise
+        tile = at(batch.bending, 9 * unit)
+        _add(tile, slopes * (2 * gain), chosen, first)
+        _add(at(tile, 3), both * (2 * gain), chosen, first)
+        _add(at(tile, 4), offsets * (2 * gain), chosen, first)
 
 
 @inlined
-def _add_to_row(gram: Array, row: int, triple: int, values: Triple, count: int) -> None:
-    for j in range(3):
-        if j < count:
-            add(gram, (row, 3 * triple + j), values[j])
-
-
-@inlined
-def _add_tile(gram: Array, rows: Array, count: int, left: int, right: int, shape: Shape) -> None:
-    """One 3 × 3 tile of rowsᵀ rows, summed in registers. Sums outside `shape` are compiled away."""
-    top = middle = bottom = (spread(0.0), spread(0.0), spread(0.0))
-    for row in range(count):
-        factors, values = _load_triple(rows, left, row), _load_triple(rows, right, row)
-        top = _plus_scaled(top, factors[0], values)
-        middle = _plus_scaled(middle, factors[1], values)
-        bottom = _plus_scaled(bottom, factors[2], values)
-    _add_to_row(gram, 3 * left, right, top, shape[0])
-    _add_to_row(gram, 3 * left + 1, right, middle, shape[1])
-    _add_to_row(gram, 3 * left + 2, right, bottom, shape[2])
-
-
-@inlined
-def _accumulate(gram: Array, rows: Array, count: int, curvature: bool | np.bool_) -> None:
-    """gram += the lower triangle of rowsᵀ rows; without `curvature`, its last two rows alone."""
-    units = len(rows) - 1
-    for left in range(units if curvature else 0):
-        for right in range(left):
-            _add_tile(gram, rows, count, left, right, (3, 3, 3))
-        _add_tile(gram, rows, count, left, left, (1, 2, 3))
-    for right in range(units):
-        _add_tile(gram, rows, count, units, right, (3, 3, 0))
-    _add_tile(gram, rows, count, units, units, (1, 2, 0))
-
-
-@inlined
-def _accumulate_bending(
-    misfit: PackedMisfit, bending: Array, rows: Array, first: int, count: int
-) -> None:
-    """bending += Σ r ∇∇r between each unit's slope and offset; the rest of it is in Jᵀr."""
-    units = len(rows) - 1
-    for unit in range(units):
-        twice = (spread(0.0), spread(0.0), spread(0.0))
-        for row in range(count):
-            x, residual = _node_x(misfit, first + row), load(rows, (units, row, 1))
-            powers = (spread(x * x), spread(x), spread(1.0))
-            twice = _plus_scaled(twice, residual * load(rows, (unit, row, 3)), powers)
-        add(bending, (3 * unit, 0), twice[0])
-        add(bending, (3 * unit + 1, 0), twice[1])
-        add(bending, (3 * unit + 1, 1), twice[2])
-
-
-@inlined
-def add_bending(matrix: Array, bending: Array, size: int, share: Lanes) -> None:
-    """Turn JᵀJ into the exact Hessian, in the lanes whose share is 1."""
-    for i in range(size):
-        for j in range(min(i % 3 + 1, 2)):
-            add(matrix, (i, i - i % 3 + j), share * load(bending, (i, j)))
-
-
-@inlined
-def _pull_on_nodes(misfit: PackedMisfit, residuals: Array, at_nodes: Array) -> None:
-    """Put ∂(χ²/2)/∂(network) in the place of the network's value at each node."""
-    units = len(at_nodes) - 1
-    for node in range(len(misfit.x)):
-        store(at_nodes, (units, node, 1), 0.0)
-    for row in range(len(misfit.target)):
+def _pull_on_nodes(misfit: PackedMisfit, residuals: Pointer, pulls: Pointer) -> None:
+    for node in range(misfit.nodes):
+        pulls[node] = spread(0.0)
+    for row in range(misfit.rows):
+        residual = residuals[row]
         for entry in range(misfit.row_start[row], misfit.row_start[row + 1]):
-            pull = misfit.coefficient[entry] * load(residuals, row)
-            add(at_nodes, (units, misfit.node[entry], 1), pull)
-
-
-@piece
-def sum_over_rows(misfit: PackedMisfit, work: Workspace, curvature: bool | np.bool_) -> None:
-    """χ² and Jᵀr at `work.trial`; with `curvature`, both terms of the Hessian (Eq. 30) too.
-
-    Pass a constant as `np.bool_`: Numba would compile this again for a literal one.
-    """
-    gram, rows, pointwise = work.gram, work.rows, misfit.pointwise
-    units, nodes = len(rows) - 1, len(misfit.x)
-    for i in range(len(gram)):
-        for j in range(i + 1):
-            store(gram, (i, j), 0.0)
-        for j in range(2):
-            store(work.bending, (i, j), 0.0)
-    if not pointwise:
-        _read_network(misfit, work.trial, work.at_nodes, 0, nodes)
-    for first in range(0, len(misfit.target), BLOCK):
-        count = min(BLOCK, len(misfit.target) - first)
-        if pointwise:
-            _read_network(misfit, work.trial, rows, first, count)
-        else:
-            _mixed_rows(misfit, work.at_nodes, rows, first, count)
-        for row in range(count):
-            residual = load(rows, (units, row, 1)) - misfit.target[first + row]
-            store(rows, (units, row, 1), residual)
-            store(work.residuals, first + row, residual)
-        _accumulate(gram, rows, count, curvature)
-        if curvature and pointwise:
-            _accumulate_bending(misfit, work.bending, rows, first, count)
-    if curvature and not pointwise:
-        _pull_on_nodes(misfit, work.residuals, work.at_nodes)
-        _accumulate_bending(misfit, work.bending, work.at_nodes, 0, nodes)
+            pulls[misfit.node[entry]] += misfit.coefficient[entry] * residual
 
 
 @inlined
-def is_hidden_weight(i: int, size: int) -> bool:
-    """Whether weight i of `size` is a slope or an offset."""
-    return i % 3 < 2 and i < size - 1
+def _unit_columns(unit: int, hidden: Pointer, linear: Pointer, rows: int) -> Columns:
+    by_slope = at(hidden, 2 * unit * BLOCK)
+    return by_slope, at(by_slope, BLOCK), at(linear, unit * rows)
 
 
 @piece
-def apply_outputs(work: Workspace) -> None:
-    """Turn the sums of `sum_over_rows` into derivatives, by the factors that it left out."""
-    gram, bending, size = work.gram, work.bending, len(work.trial)
-    for i in range(size):
-        hidden = is_hidden_weight(i, size)
-        factor = load(work.trial, i - i % 3 + 2) if hidden else spread(1.0)
-        store(work.scratch, i, factor)
-        for j in range(i + 1):
-            store(gram, (i, j), load(gram, (i, j)) * factor * load(work.scratch, j))
-        if hidden:
-            store(bending, (i - i % 3 + 2, i % 3), load(gram, (size, i)))
-            for j in range(2):
-                store(bending, (i, j), load(bending, (i, j)) * factor)
-        store(gram, (size, i), load(gram, (size, i)) * factor)
+def differentiate(
+    misfit: PackedMisfit, batch: Batch, units: int, chosen: Lanes, curvature: bool, scratch: Scratch
+) -> None:
+    """After `chi2_at_trial`, renew `gram` and `bending` in the chosen lanes.
+
+    Without `curvature`, only the gradient is complete.
+    """
+    rows, side, hidden = misfit.rows, 3 * units + 3, scratch.hidden
+    if not misfit.pointwise:
+        _pull_on_nodes(misfit, at(scratch.linear, (units + 1) * rows), scratch.pulls)
+    for first in range(0, rows, BLOCK):
+        count, linear = min(BLOCK, rows - first), at(scratch.linear, first)
+        if misfit.pointwise or first == 0:
+            nodes = count if misfit.pointwise else misfit.nodes
+            _hidden_columns(misfit, batch, units, chosen, first, nodes, scratch)
+        if not misfit.pointwise:
+            mix(misfit, scratch.at_nodes, 2 * units, first, count, hidden, np.intp(BLOCK))
+        for i in range(units if curvature else 0):
+            left = _unit_columns(i, hidden, linear, rows)
+            top, middle, bottom = three(at(batch.gram, 3 * i * side), side)
+            for j in range(i):
+                tile = products(left, _unit_columns(j, hidden, linear, rows), count)
+                _add_three(at(top, 3 * j), tile[0], chosen, first)
+                _add_three(at(middle, 3 * j), tile[1], chosen, first)
+                _add_three(at(bottom, 3 * j), tile[2], chosen, first)
+            tile = products(left, left, count)
+            _add(at(top, 3 * i), tile[0][0], chosen, first)
+            _add(at(middle, 3 * i), tile[1][0], chosen, first)
+            _add(at(middle, 3 * i + 1), tile[1][1], chosen, first)
+            _add_three(at(bottom, 3 * i), tile[2], chosen, first)
+        # The bias and the residuals make the last two rows.
+        left = three(at(linear, units * rows), rows)
+        top, middle, _ = three(at(batch.gram, 3 * units * side), side)
+        for j in range(units):
+            tile = products(left, _unit_columns(j, hidden, linear, rows), count)
+            _add_three(at(top, 3 * j), tile[0], chosen, first)
+            _add_three(at(middle, 3 * j), tile[1], chosen, first)
+        tile = products(left, left, count)
+        _add(at(top, 3 * units), tile[0][0], chosen, first)
+        _add(at(middle, 3 * units), tile[1][0], chosen, first)
+    gradient = at(batch.gram, (3 * units + 1) * side)
+    for unit in range(units):
+        inverse, crossed = 1.0 / _output(batch, unit), at(batch.bending, 9 * unit + 6)
+        for k in range(2):
+            crossed[k] = where(chosen, gradient[3 * unit + k] * inverse, crossed[k])

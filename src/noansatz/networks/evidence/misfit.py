@@ -1,6 +1,7 @@
 """A χ² that is quadratic in a network's values."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,23 @@ from noansatz.networks.evidence.activations import Linearised, linearised
 
 
 class PackedMisfit(NamedTuple):
-    """A `Misfit` and an activation as kernels read them; the matrix is in compressed rows."""
+    """A `Misfit` and an activation as kernels read them; the matrix is in compressed rows.
+
+    Attributes:
+        x, scale: (nodes,). If the rows are pointwise, each is a node, and its coefficient is the
+            scale. Otherwise the scale is 1.
+        response: (rows,) to a constant network.
+    """
 
     x: Array
+    scale: Array
     row_start: Array
     node: Array
     coefficient: Array
     target: Array
+    response: Array
+    nodes: int
+    rows: int
     pointwise: bool
     gain: float
 
@@ -44,7 +55,7 @@ class Misfit:
         matrix = sparse.diags_array(1 / error, format="csr")
         return cls(x, matrix, y / error)
 
-    @property
+    @cached_property
     def pointwise(self) -> bool:
         """Whether each row reads one value of the network."""
         return bool((np.diff(self.matrix.indptr) == 1).all())
@@ -69,13 +80,20 @@ class Misfit:
 
     def packed(self, gain: float) -> PackedMisfit:
         """Fresh arrays of fixed types, so that one compiled kernel serves every problem."""
-        matrix = self.matrix
+        matrix, pointwise = self.matrix, self.pointwise
+        coefficient = np.array(matrix.data, dtype=np.float64)
+        x = np.array(self.x[matrix.indices] if pointwise else self.x, dtype=np.float64)
+        scale = coefficient if pointwise else np.ones(len(x))
         return PackedMisfit(
-            np.array(self.x, dtype=np.float64),
-            np.array(matrix.indptr, dtype=np.int64),
-            np.array(matrix.indices, dtype=np.int64),
-            np.array(matrix.data, dtype=np.float64),
-            np.array(self.target, dtype=np.float64),
-            self.pointwise,
-            float(gain),
+            x=x,
+            scale=scale,
+            row_start=np.array(matrix.indptr, dtype=np.int64),
+            node=np.array(matrix.indices, dtype=np.int64),
+            coefficient=coefficient,
+            target=np.array(self.target, dtype=np.float64),
+            response=coefficient if pointwise else matrix @ scale,
+            nodes=len(x),
+            rows=len(self.target),
+            pointwise=pointwise,
+            gain=float(gain),
         )
