@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+from operator import truediv
 
 import numpy as np
 import pytest
@@ -122,6 +124,20 @@ def blas_threads(_=None):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_tasks_get_one_blas_thread(workers):
     assert Runner(workers).map(blas_threads, range(3)) == [{1}] * 3
+
+
+@pytest.mark.parametrize("where", [{"workers": 1}, {"workers": 3}, {"executor": True}])
+def test_jobs_go_in_stages_and_a_failure_ends_the_run(where):
+    def job(count):
+        squares = yield [partial(pow, k, 2) for k in range(count)]
+        return (yield [partial(truediv, 60, sum(squares))])
+
+    with ThreadPoolExecutor(2) as pool:
+        runner = Runner(executor=pool) if "executor" in where else Runner(**where)
+        assert runner.run([job(5), job(2), job(3)], 13) == [[2], [60], [12]]
+        assert runner.map(abs, []) == []
+        with pytest.raises(ZeroDivisionError):
+            runner.run([job(5), job(1), job(3)], 12)
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ class Checkpoint:
 
 @dataclass(frozen=True)
 class Round:
-    """The kept results of one call of `Runner.map`."""
+    """The kept results of one job, such as a call of `Runner.map`."""
 
     folder: Path
     number: int

@@ -1,16 +1,19 @@
 """The one way in which starts, chains, replicas and trials are spread over workers."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
-from contextlib import ExitStack, closing
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
 from tqdm import tqdm
 
+from noansatz.methods.agenda import Agenda, Due, Job
 from noansatz.methods.blas import one_blas_thread
 from noansatz.methods.checkpoints import Checkpoint
 
@@ -50,37 +53,88 @@ class Runner:
         For other processes to take part, `work` and the tasks must pickle, and `work` must
         return all that it changes. For a checkpoint, `archive` must be able to store that.
         """
-        kept = self.checkpoint.next_round() if self.checkpoint else None
-        results: dict[int, Result] = kept.read() if kept else {}
-        waiting = {index: task for index, task in enumerate(tasks) if index not in results}
-        with closing(self._finish(partial(_alone, work), waiting)) as finished:
-            shown = finished if label is None else _progress(finished, label, len(waiting))
-            for index, result in shown:
-                results[index] = result
-                if kept:
-                    kept.write(index, result)
-        return [results[index] for index in range(len(tasks))]
 
-    def _finish(self, work: Callable[[Task], Any], tasks: Mapping[int, Task]) -> Any:
-        """Each task's index and result, as it is done."""
-        threads = min(self.workers or usable_cores(), len(tasks))
+        def job() -> Job[list[Result]]:
+            return (yield [partial(work, task) for task in tasks])
+
+        return self.run([job()], len(tasks), label)[0]
+
+    def run(
+        self, jobs: Sequence[Job[Result]], tasks: int, label: str | None = None
+    ) -> list[Result]:
+        """The outcomes of jobs that go in stages, with about this many tasks in all.
+
+        No job waits for another. The earlier ones go first, so put the longest there. The tasks
+        must be fit to travel, as in `map`.
+        """
         with ExitStack() as stack:
-            executor = self.executor
-            if executor is None:
-                stack.enter_context(one_blas_thread())
-                if threads <= 1:
-                    yield from ((index, work(task)) for index, task in tasks.items())
-                    return
-                executor = stack.enter_context(ThreadPoolExecutor(threads))
-            futures = {executor.submit(work, task): index for index, task in tasks.items()}
-            stack.callback(lambda: [future.cancel() for future in futures])
-            yield from ((futures[future], future.result()) for future in as_completed(futures))
+            count: Callable[[int], Any] = int
+            if label is not None:
+                bar = tqdm(None, label, tasks, leave=False, delay=1, disable=None)
+                count = stack.enter_context(bar).update
+            agenda = Agenda(jobs, self.checkpoint, count)
+            if self.executor is None:
+                _Crew(agenda).work(min(self.workers or usable_cores(), tasks))
+            else:
+                _delegate(agenda, self.executor)
+        return [agenda.outcomes[number] for number in range(len(jobs))]
 
 
-def _alone(work: Callable[[Task], Result], task: Task) -> Result:
+class _Crew:
+    """Threads that help themselves to tasks. The caller is one, so none wakes just to hand out."""
+
+    def __init__(self, agenda: Agenda) -> None:
+        self._agenda, self._changed, self._stopped = agenda, threading.Condition(), False
+
+    def work(self, threads: int) -> None:
+        with one_blas_thread(), ThreadPoolExecutor(max(threads - 1, 1)) as pool:
+            try:
+                helpers = [pool.submit(_alone, self._serve) for _ in range(threads - 1)]
+                self._serve()
+            finally:
+                self._stop()
+        for helper in helpers:
+            helper.result()
+
+    def _serve(self) -> None:
+        try:
+            while due := self._next():
+                result = due.task()
+                with self._changed:
+                    self._agenda.record(due, result)
+                    self._changed.notify_all()
+        finally:
+            self._stop()
+
+    def _next(self) -> Due | None:
+        with self._changed:
+            while not (self._stopped or self._agenda.is_done):
+                if due := self._agenda.take():
+                    return due
+                self._changed.wait()
+        return None
+
+    def _stop(self) -> None:
+        with self._changed:
+            self._stopped = True
+            self._changed.notify_all()
+
+
+def _delegate(agenda: Agenda, executor: Executor) -> None:
+    running: dict[Future[Any], Due] = {}
+    finished: SimpleQueue[Future[Any]] = SimpleQueue()
+    try:
+        while not agenda.is_done:
+            while due := agenda.take():
+                running[future := executor.submit(_alone, due.task)] = due
+                future.add_done_callback(finished.put)
+            future = finished.get()
+            agenda.record(running.pop(future), future.result())
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def _alone(task: Callable[[], Result]) -> Result:
     with one_blas_thread():
-        return work(task)
-
-
-def _progress(results: Iterator[Any], label: str, total: int) -> Any:
-    return tqdm(results, label, total, leave=False, delay=1, disable=None)
+        return task()
