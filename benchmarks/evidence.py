@@ -1,20 +1,26 @@
 """The evidence method against SciPy and JAX, per core; and on two cores against one.
 
-python -m benchmarks.evidence [peers | cores]
+python -m benchmarks.evidence [peers | cores | kernel]
 """
 
 import os
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 import noansatz as na
+from benchmarks.evidence_limit import multiply_adds
 from benchmarks.evidence_peers import with_jax, with_scipy
 from noansatz.methods.evidence.search import initial_weights
+from noansatz.networks.evidence.misfit import Misfit
+from noansatz.networks.evidence.schedule import QUICKPROP, Schedule
+from noansatz.networks.evidence.training import train
+from noansatz.networks.padding import WIDTH
 
 METHOD = na.Evidence(hidden=range(1, 6), starts=1000)
 # The peers' time grows with the starts, so they are timed on the first few of each size.
@@ -72,7 +78,9 @@ def compare(name):
     units = fit.distribution.cores["f"].standardisation
     scaled = units.inputs(data.x), (data.y - units.y_centre) / units.y_scale
     scaled += (data.error / units.y_scale,)
-    initial = [initial_weights(METHOD, 0, size, scaled[0], METHOD.starts) for size in METHOD.sizes]
+    initial = [
+        initial_weights(METHOD, 0, size, scaled[0], range(METHOD.starts)) for size in METHOD.sizes
+    ]
     lines = []
     for peer, (run, starts) in PEERS.items():
         if peer == "JAX":
@@ -116,28 +124,66 @@ def peers():
             print(lines, flush=True)
 
 
-def cores():
-    print("Wall seconds, the best of five. This needs two idle cores.")
-    print(f"{'table':12} {'points':>6} {'one':>7} {'two':>7} {'ratio':>6}  identical")
-    for name in TABLES:
-        data, seconds, curves = table(name), {1: [], 2: []}, {}
-        for workers in (1, 2) * 5:
-            spent, fit = timed(
-                lambda data=data, n=workers: na.fit(data, method=METHOD, workers=n),
-                time.perf_counter,
+def _kernel_work(points, starts, schedule):
+    x = np.linspace(-2, 2, points)
+    misfit = Misfit.of_points(x, np.sin(2 * x), np.full(points, 0.05))
+    return partial(
+        train, misfit, 1.0, initial_weights(METHOD, 0, 5, x, range(starts)), 1e-3, schedule
+    )
+
+
+def cores(repeats=21):
+    print(f"Wall seconds, medians of {repeats} interleaved runs. This needs two idle cores.")
+    print("Ceiling: what two threads gain on two equal calls of the kernel, in the same runs.")
+    print(
+        f"{'table':12} {'points':>6} {'one':>7} {'two':>7} {'ratio':>6} {'ceiling':>8}  identical"
+    )
+    work = _kernel_work(30, 1500, Schedule())
+    with ThreadPoolExecutor(1) as helper:
+
+        def together():
+            other = helper.submit(work)
+            return work(), other.result()
+
+        for name in TABLES:
+            data = table(name)
+            fits = [partial(na.fit, data, method=METHOD, workers=n) for n in (1, 2)]
+            same = np.array_equal(*(fit().at(data.x).members for fit in fits))
+            runs = [*fits, lambda: (work(), work()), together]
+            seconds = [[timed(run, time.perf_counter)[0] for run in runs] for _ in range(repeats)]
+            one, two, in_turn, at_once = np.median(seconds, axis=0)
+            print(
+                f"{name:12} {len(data):6} {one:7.4f} {two:7.4f} {one / two:6.2f}"
+                f" {in_turn / at_once:8.2f}  {same}",
+                flush=True,
             )
-            seconds[workers].append(spent)
-            curves[workers] = fit.at(data.x).members
-        one, two = min(seconds[1]), min(seconds[2])
-        same = np.array_equal(curves[1], curves[2])
-        print(f"{name:12} {len(data):6} {one:7.3f} {two:7.3f} {one / two:6.2f}  {same}")
 
 
-def main(parts=("peers", "cores")):
+def kernel(passes=500):
+    """The sums over the points, which Quickprop's passes hold with almost nothing else."""
+
+    def rate(operations, work):
+        return operations / min(timed(work)[0] for _ in range(5)) / 1e9
+
+    bare = partial(multiply_adds, 10_000_000)
+    limit = rate(bare()[0], bare)
+    print(f"Multiplications a nanosecond, 1-5-1 networks. The processor's limit is {limit:.0f}.")
+    # For each point: JᵀJ and Jᵀr; the residual; 11 for each unit and 9 for its derivatives.
+    each = 152 + 6 + 5 * (11 + 9)
+    for points in (20, 40, 100, 2000):
+        work = _kernel_work(points, WIDTH, Schedule(QUICKPROP, iterations=passes, rounds=1))
+        ours = rate(each * points * WIDTH * passes, work)
+        print(f"{points:6} points {ours:5.0f} {ours / limit:5.0%}")
+
+
+PARTS = {"peers": peers, "cores": cores, "kernel": kernel}
+
+
+def main(parts=tuple(PARTS)):
     for part in parts:
-        {"peers": peers, "cores": cores}[part]()
+        PARTS[part]()
         print()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ("peers", "cores"))
+    main(sys.argv[1:] or tuple(PARTS))

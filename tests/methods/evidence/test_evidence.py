@@ -162,6 +162,17 @@ def test_a_systematic_is_the_same_as_its_covariance():
     assert fit.std(2.9) > 3 * fitted(table()).std(2.9)
 
 
+@pytest.mark.parametrize("smallest", [0.05, 1e-7])
+def test_systematics_of_many_points_with_a_fixed_value_and_a_precise_point(smallest):
+    plain = table(200)
+    error = np.where(np.isin(np.arange(200), [70, 130]), smallest, 0.05)
+    y = np.where(error < 0.05, truth(plain.x), plain.y)
+    named = na.Data(plain.x, y, error, systematics={"tilt": 0.02 * plain.x})
+    fit = fitted(named, {"hidden": 2}, fix={0: 1})
+    whole = na.Data(named.x, named.y, covariance=named.covariance)
+    assert_same(fit, fitted(whole, {"hidden": 2}, fix={0: 1}), tolerance=0.05)
+
+
 def test_a_parameter_is_fitted_with_its_correlation():
     f, offset, data = na.Function(), na.Parameter("offset", prior=(0, 1)), table()
     raised = na.Data(data.x, noisy(truth(data.x) + 0.4, 0.05, seed=1), 0.05)

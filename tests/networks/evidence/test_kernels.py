@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import autograd
 import autograd.numpy as anp
 import numpy as np
@@ -5,7 +7,7 @@ import pytest
 from scipy import sparse
 from scipy.optimize import least_squares
 
-from noansatz.networks.evidence.activations import GAINS, initial_range, linearised, weight_groups
+from noansatz.networks.evidence.activations import GAINS, initial_range, linearised
 from noansatz.networks.evidence.coarsening import coarsened
 from noansatz.networks.evidence.misfit import Misfit
 from noansatz.networks.evidence.schedule import QUICKPROP, RPROP, Schedule
@@ -20,11 +22,14 @@ def network(weights, x, activation="sigmoid"):
 
 
 def half_chi2(misfit, activation="sigmoid"):
-    matrix = misfit.matrix.toarray()
+    matrix, slopes = misfit.matrix.toarray(), misfit.by_parameter
+    precision = np.eye(len(matrix))
+    if slopes is not None:
+        precision = np.linalg.inv(precision + slopes @ slopes.T)
 
     def value(weights):
         residuals = anp.dot(matrix, network(weights, misfit.x, activation)) - misfit.target
-        return (anp.sum(residuals**2) + misfit.rest) / 2
+        return (anp.dot(residuals, anp.dot(precision, residuals)) + misfit.rest) / 2
 
     return value
 
@@ -41,6 +46,11 @@ def mixed(count=45, rows=37):
     return Misfit(plain.x, mixing @ plain.matrix, mixing @ plain.target, rest=3.0)
 
 
+def shifted(misfit, parameters):
+    slopes = np.random.default_rng(0).normal(1, 1, (len(misfit.target), parameters))
+    return replace(misfit, by_parameter=slopes)
+
+
 def starts(misfit, units, count):
     reach = initial_range(units, 1.0, misfit.x)
     return reach * np.random.default_rng(units).uniform(-1, 1, (count, len(reach)))
@@ -48,7 +58,11 @@ def starts(misfit, units, count):
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 @pytest.mark.parametrize("units", [1, 4])
-@pytest.mark.parametrize("misfit", [points(), mixed()], ids=["points", "mixed"])
+@pytest.mark.parametrize(
+    "misfit",
+    [points(), mixed(), shifted(points(), 2), shifted(mixed(), 30)],
+    ids=["points", "mixed", "few parameters", "many parameters"],
+)
 def test_gradient_and_hessian_agree_with_automatic_differentiation(misfit, units, activation):
     weights, reference = starts(misfit, units, 1)[0], half_chi2(misfit, activation)
     value, gradient, hessian = expand(misfit, GAINS[activation], weights)
@@ -84,7 +98,7 @@ def test_training_ends_at_a_minimum_with_the_papers_alpha_and_evidence(misfit, s
     assert slope @ np.linalg.solve(curvature, slope) < 1e-9
 
     ratios, vectors = np.linalg.eigh(curvature / np.sqrt(np.outer(alphas, alphas)) - np.eye(7))
-    group = weight_groups(2, separate)
+    group = np.array([0, 1, 2, 0, 1, 2, 2]) * separate
     gamma = np.bincount(group, vectors**2 @ np.where(ratios > 0, ratios / (1 + ratios), 0))
     np.testing.assert_allclose(found.gamma[best], gamma, rtol=1e-4)
     asked = np.minimum(gamma / np.bincount(group, w**2), schedule.largest_alpha)
@@ -171,7 +185,11 @@ def test_a_start_does_not_depend_on_its_company(schedule):
             np.testing.assert_array_equal(one, other[chosen])
 
 
-@pytest.mark.parametrize("misfit", [points(1500), mixed(400, 300)], ids=["points", "mixed"])
+@pytest.mark.parametrize(
+    "misfit",
+    [points(1500), mixed(400, 300), shifted(points(400), 3), shifted(mixed(400, 300), 3)],
+    ids=["points", "mixed", "points with parameters", "mixed with parameters"],
+)
 def test_a_coarse_misfit_is_small_and_agrees_for_smooth_networks(misfit):
     coarse = coarsened(misfit, 12, misfit.x)
     assert max(coarse.matrix.shape) <= 72

@@ -63,6 +63,8 @@ def _hardened(
 def _with_parameters(reduction: Reduction, weights: Array, gain: float, steps: Array) -> Members:
     """Given the network, the parameters are Gaussian, with a mean that follows it linearly."""
     slopes = reduction.by_parameter
+    if not slopes.size:
+        return Members(steps, np.empty((len(steps), 0)))
     value, gradient = (part[: len(slopes)] for part in reduction.given.residuals(weights, gain))
     curvatures, vectors = np.linalg.eigh(slopes.T @ slopes)
     root = vectors / np.sqrt(1 + np.maximum(curvatures, 0))

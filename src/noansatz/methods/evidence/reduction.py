@@ -8,8 +8,9 @@ from scipy import sparse
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
+from noansatz.model.expressions import Matrix
 from noansatz.model.problem import Problem, stacked
-from noansatz.model.support import supports
+from noansatz.model.support import generic_state
 from noansatz.networks.evidence.misfit import Misfit
 from noansatz.results.laplace import Standardisation
 
@@ -44,11 +45,10 @@ class Reduction:
         """`given` with the parameters integrated out, which correlates the data's rows."""
         if not self.by_parameter.any():
             return self.given
-        directions, sizes, _ = np.linalg.svd(self.by_parameter, full_matrices=False)
-        rows = np.column_stack([self.given.matrix.toarray(), self.given.target])
-        shrinkage = 1 - 1 / np.hypot(1, sizes)
-        rows[: self.points] -= (directions * shrinkage) @ (directions.T @ rows[: self.points])
-        return replace(self.given, matrix=sparse.csr_array(rows[:, :-1]), target=rows[:, -1])
+        constraints = len(self.given.target) - self.points
+        return replace(
+            self.given, by_parameter=np.pad(self.by_parameter, [(0, constraints), (0, 0)])
+        )
 
     @cached_property
     def _relative_precision(self) -> Array:
@@ -80,22 +80,37 @@ def _state(problem: Problem, core: Array | float) -> Array:
     return state
 
 
+def _columns(jacobian: Matrix, block: slice) -> sparse.csr_array:
+    whole = block.stop - block.start == jacobian.shape[1]
+    return sparse.csr_array(jacobian if whole else jacobian[:, block])
+
+
+def _shares(matrix: sparse.csr_array, points: int) -> Array:
+    """The part of the first rows that falls on each column, if all rows count alike."""
+    row = np.repeat(np.arange(points), np.diff(matrix.indptr[: points + 1]))
+    size = np.abs(matrix.data[: len(row)])
+    size /= np.maximum(np.bincount(row, size), 1e-300)[row]
+    return np.bincount(matrix.indices[: len(row)], size, matrix.shape[1]) / size.sum()
+
+
 def standardisation(problem: Problem) -> Standardisation:
     """The mean and the spread of x and y; under an operator, those that the data suggest."""
     layout = problem.layout
-    x, share = layout.anchors[0][:, 0], supports(problem)[0].share
-    x_centre = np.average(x, weights=share)
-    x_scale = np.sqrt(np.average((x - x_centre) ** 2, weights=share))
-    if x_scale <= 1e-14 * abs(x_centre):
-        x_scale = np.ptp(x) or abs(x_centre) or 1.0
-
     rows = [*(term.pulls for term in problem.terms), *problem.conditions]
     values, jacobian = stacked(rows, _state(problem, 0.0))
-    raw = Misfit(layout.sites[0][:, 0], jacobian[:, layout.blocks[0]], -values)
+    if not (np.isfinite(values).all() and np.isfinite(jacobian.data).all()):
+        generic_state(problem)  # This names the row.
+    raw = Misfit(layout.sites[0][:, 0], _columns(jacobian, layout.blocks[0]), -values)
     precision = raw.precision
     seen = np.flatnonzero(precision)
     if not (seen < problem.points).any():
         raise InputError(f"no prediction depends on function {layout.functions[0].name!r}")
+
+    x, share = layout.anchors[0][:, 0], _shares(raw.matrix, problem.points)
+    x_centre = share @ x
+    x_scale = np.sqrt(share @ (x - x_centre) ** 2)
+    if x_scale <= 1e-14 * abs(x_centre):
+        x_scale = np.ptp(x) or abs(x_centre) or 1.0
     # For a plain point, these are its y and 1.
     level, response = (part[seen] / precision[seen] for part in (-values, raw.matrix.sum(axis=1)))
     y_centre = level @ response / max(response @ response, 1)
@@ -110,10 +125,13 @@ def reduced(problem: Problem, units: Standardisation, core: Array | float) -> Re
     block = layout.blocks[0]
     state = _state(problem, core)
     values, jacobian = problem.linearise(state)
-    by_core = sparse.csr_array(jacobian[:, block])
+    by_core = _columns(jacobian, block)
     target = by_core @ (state[block] - units.y_centre) - values
+    by_parameter = np.empty((problem.points, 0))
+    if layout.parameters:
+        by_parameter = jacobian[: problem.points, layout.parameter_block].toarray()
     return Reduction(
         Misfit(units.inputs(layout.sites[0][:, 0]), by_core * units.y_scale, target),
         units.inputs(layout.anchors[0][:, 0]),
-        jacobian[: problem.points, layout.parameter_block].toarray() * layout.prior[1],
+        by_parameter * layout.prior[1],
     )

@@ -1,12 +1,14 @@
 """The search for each size's best network (section 4.2 of the paper)."""
 
-import operator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import pairwise
 
 import numpy as np
 
 from noansatz.data.arrays import Array
+from noansatz.methods.agenda import Job
 from noansatz.methods.evidence.options import Evidence
 from noansatz.methods.evidence.reduction import HARD, SOFT, Reduction
 from noansatz.methods.running import Runner, stream
@@ -28,10 +30,11 @@ _SAME_MINIMUM = 0.1
 _FINAL_TOLERANCE = 1e-12
 
 
-def initial_weights(method: Evidence, seed: int, size: int, x: Array, starts: int) -> Array:
-    """(starts, W); row k is the same however many starts there are."""
-    reach = initial_range(size, GAINS[method.activation], x)
-    return reach * stream(seed, size).uniform(-1, 1, (starts, len(reach)))
+def initial_weights(method: Evidence, seed: int, size: int, x: Array, starts: range) -> Array:
+    """(starts, W); a start's weights do not depend on which others are asked for."""
+    reach, random = initial_range(size, GAINS[method.activation], x), stream(seed, size)
+    random.bit_generator.advance(starts.start * len(reach))  # type: ignore[attr-defined]
+    return reach * random.uniform(-1, 1, (len(starts), len(reach)))
 
 
 def schedule(method: Evidence, largest_alpha: float) -> Schedule:
@@ -57,30 +60,37 @@ class _Trainer:
     """
 
     method: Evidence
+    seed: int
     schedule: Schedule
     rough: Misfit
     soft: Misfit
     exact: Misfit
 
+    @property
+    def is_coarse(self) -> bool:
+        return self.rough is not self.soft
+
     def _agrees(self, coarse: Array, true: Array, tolerance: float) -> Array:
         # A network that misses the data by far need not have its error to the last unit.
         excess = np.maximum(true - len(self.soft.target), 0)
-        return (np.abs(coarse - true) < tolerance + 0.02 * excess) | (self.rough is self.soft)
+        return (np.abs(coarse - true) < tolerance + 0.02 * excess) | (not self.is_coarse)
 
-    def serves(self, weights: Array) -> bool:
-        """Whether `rough` gives nearly all of these trial starts their true error."""
-        found, gain = self.explore(weights), GAINS[self.method.activation]
+    def serves(self, size: int) -> bool:
+        """Whether `rough` gives nearly all of eight trial starts their true error."""
+        found, gain = self.explore(size, range(WIDTH)), GAINS[self.method.activation]
         glance = self.schedule._replace(optimiser=LEVENBERG_MARQUARDT, iterations=0, rounds=1)
         true = train(self.soft, gain, found.weights, found.alphas, glance).error
         return bool(np.sum(~self._agrees(found.error, true, _TRIAL_TOLERANCE)) <= 1)
 
-    def explore(self, weights: Array, keep_course: bool = False) -> Minima:
+    def explore(self, size: int, starts: range, keep_course: bool = False) -> Minima:
         gain, alpha = GAINS[self.method.activation], self.method.initial_alpha
+        weights = initial_weights(self.method, self.seed, size, self.soft.x, starts)
         return train(self.rough, gain, weights, alpha, self.schedule, keep_course)
 
-    def finish(self, initial: Array, rough: Minima) -> tuple[SizeRecord, bool]:
+    def finish(self, size: int, rough: Minima) -> tuple[SizeRecord, bool]:
         """The record of one size, and whether its best start had about its true error."""
-        errors, log_evidences = rough.error, rough.log_evidence
+        rough_errors, log_evidences = rough.error, rough.log_evidence
+        errors = rough_errors.copy()
         count = padded_size(3 * self.method.shortlist)
         finalists = np.argsort(errors, kind="stable")[:count]
         # The evidence holds only at a minimum, which Rprop and Quickprop approach slowly.
@@ -94,11 +104,11 @@ class _Trainer:
         winner = shortlist[0] if len(shortlist) else np.argmin(final.error)
         best = int(finalists[winner])
         # Errors are compared on the same χ², since a coarse one may be offset.
-        as_good = rough.error < rough.error[best] + _SAME_MINIMUM
+        as_good = rough_errors < rough_errors[best] + _SAME_MINIMUM
         as_good[finalists] = final.error < final.error[winner] + _SAME_MINIMUM
-        course = self.explore(initial[[best]], keep_course=True).course[0]
+        course = self.explore(size, range(best, best + 1), keep_course=True).course[0]
         record = SizeRecord(
-            hidden_units=initial.shape[1] // 3,
+            hidden_units=size,
             errors=errors,
             log_evidences=log_evidences,
             shortlist=finalists[shortlist],
@@ -111,7 +121,7 @@ class _Trainer:
             course=course[np.isfinite(course[:, 0])],
         )
         # An unfinished start may fall further, whichever χ² it was trained on.
-        agrees = self._agrees(rough.error[best], errors[best], _BEST_TOLERANCE)
+        agrees = self._agrees(rough_errors[best], errors[best], _BEST_TOLERANCE)
         return record, bool(agrees or not rough.settled[best])
 
 
@@ -133,38 +143,27 @@ def search(
     @cache
     def trainer(level: int) -> _Trainer:
         rough = coarsened(soft, _PANELS[level], reduction.anchors) if level < len(_PANELS) else soft
-        return _Trainer(method, schedule(method, largest_alpha), rough, soft, exact)
+        return _Trainer(method, seed, schedule(method, largest_alpha), rough, soft, exact)
 
+    pieces = -(-method.starts // _STARTS_A_TASK)
+    ends = [method.starts * k // pieces for k in range(pieces + 1)]
+    blocks = [range(*pair) for pair in pairwise(ends)]
     # The largest networks go first, so that the workers finish together.
-    levels, records = dict.fromkeys(method.sizes[::-1], 0), {}
-    count = max(method.starts, WIDTH)
-    initial = {size: initial_weights(method, seed, size, soft.x, count) for size in levels}
-    while levels:
-        doubtful = list(levels)
-        while doubtful := [size for size in doubtful if trainer(levels[size]).rough is not soft]:
-            trials = [partial(trainer(levels[s]).serves, initial[s][:WIDTH]) for s in doubtful]
-            verdicts = zip(doubtful, runner.map(operator.call, trials), strict=True)
-            doubtful = [size for size, served in verdicts if not served]
-            levels |= {size: levels[size] + 1 for size in doubtful}
-        jobs = [(trainer(level), initial[size][: method.starts]) for size, level in levels.items()]
-        for record, served in _run(jobs, runner):
-            records[record.hidden_units] = record
-            levels[record.hidden_units] += 1
-            if served:
-                del levels[record.hidden_units]
-    return EvidenceRecord(tuple(records[size] for size in method.sizes), reduction.points)
+    jobs = [_search_size(trainer, size, blocks) for size in method.sizes[::-1]]
+    tasks = len(jobs) * (pieces + 1 + trainer(0).is_coarse)
+    records = runner.run(jobs, tasks, "Training networks")
+    return EvidenceRecord(tuple(records[::-1]), reduction.points)
 
 
-def _run(jobs: list[tuple[_Trainer, Array]], runner: Runner) -> list[tuple[SizeRecord, bool]]:
-    pieces = -(-len(jobs[0][1]) // _STARTS_A_TASK)
-    explorations = [
-        partial(trainer.explore, part)
-        for trainer, weights in jobs
-        for part in np.array_split(weights, pieces)
-    ]
-    parts = runner.map(operator.call, explorations, "Training networks")
-    finishes = [
-        partial(trainer.finish, weights, Minima.joined(parts[number * pieces :][:pieces]))
-        for number, (trainer, weights) in enumerate(jobs)
-    ]
-    return runner.map(operator.call, finishes)
+def _search_size(
+    trainers: Callable[[int], _Trainer], size: int, blocks: list[range]
+) -> Job[SizeRecord]:
+    level = 0
+    while True:
+        trainer, level = trainers(level), level + 1
+        if trainer.is_coarse and not (yield [partial(trainer.serves, size)])[0]:
+            continue
+        parts = yield [partial(trainer.explore, size, starts) for starts in blocks]
+        record, served = (yield [partial(trainer.finish, size, Minima.joined(parts))])[0]
+        if served:
+            return record

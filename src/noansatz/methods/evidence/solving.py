@@ -1,5 +1,7 @@
 """The evidence method from problem to solution."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from noansatz.data.arrays import Array
@@ -19,7 +21,7 @@ from noansatz.results.laplace import LinearisedNetworks, Standardisation
 from noansatz.results.measures import Gaussians
 from noansatz.results.solution import Solution
 
-_NORMALISATION_PASSES = 3
+_BRIEF_STARTS = 128
 _NEGLIGIBLE_SHARE = 1e-4
 
 
@@ -32,16 +34,19 @@ def solve(method: Evidence, problem: Problem, seed: int, runner: Runner) -> Solu
     largest_alpha = max(1.0, (units.y_scale / natural.y_scale) ** 2)
     normalised = any(nuisance.kind == "normalisation" for nuisance in problem.nuisances)
     core: Array | float = natural.y_centre if normalised else units.y_centre
-    for _ in range(_NORMALISATION_PASSES if normalised else 1):
+    # The first passes only find the curve that the normalisations scale.
+    brief = [replace(method, starts=min(method.starts, _BRIEF_STARTS))] * 2 if normalised else []
+    for options in [*brief, method]:
         reduction = reduced(problem, units, core)
-        record = search(method, reduction, largest_alpha, seed, runner)
+        record = search(options, reduction, largest_alpha, seed, runner)
         if not len(record.chosen.shortlist):
             raise InputError(
                 "no start reached a minimum with a positive Hessian, so none has an evidence. "
                 "Raise Evidence(starts=...)" + ", or keep rescale=True" * (not method.rescale)
             )
         distribution = _distribution(method, problem, reduction, record, units, seed)
-        core = distribution.measure.mean(distribution.cores[name].evaluate(layout.sites[0]))
+        if options is not method:
+            core = distribution.measure.mean(distribution.cores[name].evaluate(layout.sites[0]))
     return Solution(problem, distribution, diagnostics(method, record, name, normalised))
 
 

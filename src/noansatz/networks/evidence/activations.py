@@ -1,5 +1,6 @@
 """The hidden units, and a network's gradient in plain NumPy."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ GAINS = {"sigmoid": 1.0, "tanh": 2.0}
 _SATURATION = 4.0  # Here σ is within 2% of its limit.
 
 
+@cache
 def _derivative(gain: float, order: int) -> Array:
     """The activation's derivative as a polynomial in σ, lowest power first."""
     terms: Array = np.array([1 - gain, gain])
@@ -51,8 +53,3 @@ def initial_range(hidden_units: int, gain: float, x: Array) -> Array:
     hidden = saturation / (np.mean(np.abs(x)) + 1)
     linear = saturation / (hidden_units / 2 + 1)
     return np.array([hidden, hidden, linear] * hidden_units + [linear])
-
-
-def weight_groups(hidden_units: int, separate: bool) -> Array:
-    """Which α each weight has: one for all, or one each for slopes, offsets and linear weights."""
-    return np.array([0, 1, 2] * hidden_units + [2], dtype=np.int64) * separate

@@ -5,7 +5,7 @@ import numpy as np
 from noansatz.networks.compiling import inlined, piece
 from noansatz.networks.evidence.misfit import PackedMisfit
 from noansatz.networks.evidence.pointers import Pointer, at
-from noansatz.networks.evidence.residuals import mix
+from noansatz.networks.evidence.residuals import append_sums, mix
 from noansatz.networks.evidence.tiles import Columns, Triple, products, three
 from noansatz.networks.evidence.workspace import BLOCK, Batch, Scratch
 from noansatz.networks.lanes import Lanes, spread, where
@@ -45,7 +45,7 @@ def _hidden_columns(
 ) -> None:
     """Derivatives by the slopes and offsets at some nodes, and their part of the bending."""
     gain, x, scale = misfit.gain, at(misfit.x, first), at(misfit.scale, first)
-    columns, stride, pulls = scratch.at_nodes, misfit.nodes, scratch.pulls
+    columns, stride, pulls = scratch.at_nodes, misfit.nodes + misfit.sums, scratch.pulls
     if misfit.pointwise:
         columns, stride = scratch.hidden, BLOCK
         pulls = at(scratch.linear, (units + 1) * misfit.rows + first)
@@ -69,10 +69,10 @@ def _hidden_columns(
 
 @inlined
 def _pull_on_nodes(misfit: PackedMisfit, residuals: Pointer, pulls: Pointer) -> None:
-    for node in range(misfit.nodes):
+    for node in range(misfit.nodes + misfit.sums):
         pulls[node] = spread(0.0)
-    for row in range(misfit.rows):
-        residual = residuals[row]
+    for row in range(misfit.rows + misfit.sums):
+        residual = residuals[row] if row < misfit.rows else pulls[misfit.nodes + row - misfit.rows]
         for entry in range(misfit.row_start[row], misfit.row_start[row + 1]):
             pulls[misfit.node[entry]] += misfit.coefficient[entry] * residual
 
@@ -100,6 +100,8 @@ def differentiate(
             nodes = count if misfit.pointwise else misfit.nodes
             _hidden_columns(misfit, batch, units, chosen, first, nodes, scratch)
         if not misfit.pointwise:
+            if first == 0:
+                append_sums(misfit, scratch.at_nodes, 2 * units)
             mix(misfit, scratch.at_nodes, 2 * units, first, count, hidden, np.intp(BLOCK))
         for i in range(units if curvature else 0):
             left = _unit_columns(i, hidden, linear, rows)

@@ -13,6 +13,8 @@ from numba.extending import intrinsic
 from noansatz.networks.lanes import lanes
 
 Pointer: TypeAlias = Any
+Index: TypeAlias = Any
+"""Pass a constant one as `np.intp`: Numba would compile a piece again for a literal."""
 
 _TO_LANES, _TO_NUMBERS = types.CPointer(lanes), types.CPointer(types.float64)
 

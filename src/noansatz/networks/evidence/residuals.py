@@ -8,7 +8,7 @@ from noansatz.networks.compiling import inlined, piece
 from noansatz.networks.evidence.algebra import is_number, solve
 from noansatz.networks.evidence.logistic import logistic_in_halvings
 from noansatz.networks.evidence.misfit import PackedMisfit
-from noansatz.networks.evidence.pointers import Pointer, at
+from noansatz.networks.evidence.pointers import Index, Pointer, at
 from noansatz.networks.evidence.tiles import Triple, products, three
 from noansatz.networks.evidence.workspace import DAMPING, Batch, Scratch
 from noansatz.networks.lanes import Lanes, spread, where
@@ -19,14 +19,15 @@ def mix(
     misfit: PackedMisfit,
     at_nodes: Pointer,
     columns: int,
-    first: int,
+    first: Index,
     count: int,
     rows: Pointer,
-    stride: int,
+    stride: Index,
 ) -> None:
     """Some rows of columns that are `stride` apart, from the same columns at the nodes."""
+    height = misfit.nodes + misfit.sums
     for column in range(0, columns, 3):
-        given = three(at(at_nodes, column * misfit.nodes), misfit.nodes)
+        given = three(at(at_nodes, column * height), height)
         mixed = three(at(rows, column * stride), stride)
         for row in range(count):
             a = b = c = spread(0.0)
@@ -39,17 +40,28 @@ def mix(
 
 
 @inlined
+def append_sums(misfit: PackedMisfit, at_nodes: Pointer, columns: int) -> None:
+    """Complete columns at the nodes, for `mix`."""
+    sums, height = at(at_nodes, misfit.nodes), misfit.nodes + misfit.sums
+    mix(misfit, at_nodes, columns, misfit.rows, misfit.sums, sums, height)
+
+
+@inlined
 def _read_units(misfit: PackedMisfit, weights: Pointer, units: int, scratch: Scratch) -> None:
     gain, nodes, rows = misfit.gain, misfit.nodes, misfit.rows
     columns = scratch.linear if misfit.pointwise else scratch.at_nodes
     for unit in range(units):
         slope = weights[3 * unit] * (-gain / math.log(2))
         offset = weights[3 * unit + 1] * (-gain / math.log(2))
-        logistic, column = at(scratch.logistic, unit * nodes), at(columns, unit * nodes)
+        logistic, column = (
+            at(scratch.logistic, unit * nodes),
+            at(columns, unit * (nodes + misfit.sums)),
+        )
         for node in range(nodes):
             value = logistic[node] = logistic_in_halvings(slope * misfit.x[node] + offset)
             column[node] = (gain * value + (1.0 - gain)) * misfit.scale[node]
     if not misfit.pointwise:
+        append_sums(misfit, columns, units)
         mix(misfit, columns, units, np.intp(0), rows, scratch.linear, rows)
     for row in range(rows):
         scratch.linear[units * rows + row] = spread(misfit.response[row])

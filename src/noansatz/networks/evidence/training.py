@@ -112,10 +112,9 @@ def _trained(
     states[:, places.weights : places.alphas] = states[:, places.trial : places.steps] = weights
     states[:, places.alphas : places.trial] = alphas
     course = np.full((starts, schedule.rounds * keep_course, 2 + groups), np.nan)
-    occupants = np.full((2, WIDTH), _IDLE)
-    pool = _Pool(
-        states, course, np.arange(starts), *occupants, *states.shape, size, course.shape[1], groups
-    )
+    queue, (active, ended) = np.arange(starts), np.full((2, WIDTH), _IDLE)
+    shape = starts, places.gram, size, course.shape[1], groups
+    pool = _Pool(states, course, queue, active, ended, *shape)
     _train(packed, schedule, work, pool)
     return work, pool
 

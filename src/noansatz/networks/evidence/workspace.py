@@ -87,7 +87,7 @@ class Workspace(NamedTuple):
 def workspace(misfit: PackedMisfit, size: int, keeps_steps: bool) -> Workspace:
     """For networks with `size` weights."""
     units, side = size // 3, size + 2
-    mixed = 0 if misfit.pointwise else misfit.nodes
+    mixed = 0 if misfit.pointwise else misfit.nodes + misfit.sums
     batch = [FACTS, size, size, size, *[size * keeps_steps] * 2, side**2, 3 * side]
     columns = [units * misfit.nodes, (units + 4) * misfit.rows, (2 * units + 2) * BLOCK]
     scratch = [*columns, (2 * units + 2) * mixed, mixed, side**2, side**2, 3 * side, side, 1]
