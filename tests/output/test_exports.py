@@ -211,6 +211,13 @@ def test_gvars_keep_the_correlations(fit, gaussian_fit, joint_fit):
     assert fit.to_gvar(1.0).sdev == pytest.approx(fit.std(1.0))
     whole, part = fit.integral(0, 3).to_gvar(fit.integral(0, 2))
     assert (whole - part).sdev == pytest.approx(fit.integral(2, 3).std, rel=1e-4)
+    for curve in (fit, gaussian_fit):
+        apart = curve.to_gvar(0.5) - curve.to_gvar([0.6])[0]
+        assert apart.sdev == pytest.approx(
+            np.sqrt(curve.covariance([0.5, 0.6]) @ [1, -1] @ [1, -1])
+        )
+        twice = curve.propagate(lambda f: 2 * f(0.5)).to_gvar()
+        assert gvar.evalcorr([twice, curve.to_gvar(0.5)])[0, 1] == pytest.approx(1)
     f, g = joint_fit.functions
     values = joint_fit.to_gvar(1.0)
     assert (values[f.name] + values[g.name]).sdev == pytest.approx(

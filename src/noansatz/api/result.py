@@ -19,7 +19,6 @@ from noansatz.output.summary import summarise, verdict_text
 from noansatz.results.budget import error_budget
 from noansatz.results.curve import Curve
 from noansatz.results.estimate import Estimate
-from noansatz.results.joint import as_gvars
 from noansatz.results.propagation import propagate
 from noansatz.results.solution import Solution
 from noansatz.results.verdict import Verdict, judge
@@ -109,8 +108,7 @@ class Fit(FittedCurve):
         """The values at x as correlated gvars; by name if there are several functions."""
         if len(self.functions) < 2:
             return super().to_gvar(x)
-        curves = self._shown
-        return dict(zip(curves, as_gvars([one.at(x) for one in curves.values()]), strict=True))
+        return {name: curve.to_gvar(x) for name, curve in self._shown.items()}
 
     def save(self, path: FilePath) -> None:
         """Write one file with the result, the data, the options, the seed and the versions."""

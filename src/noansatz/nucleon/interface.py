@@ -186,7 +186,8 @@ class FormFactors:
         self, process: neutrinos.Process, energy: ArrayLike, q2: ArrayLike | None
     ) -> neutrinos.CrossSection:
         members = partial(self._members, process.form_factors)
-        return neutrinos.cross_section(process, members, self._distribution.measure, energy, q2)
+        found = neutrinos.cross_section(process, members, self._distribution.measure, energy, q2)
+        return replace(found, ledger=self._distribution.ledger)
 
     def _members(self, names: Sequence[str], q2: Array) -> list[Array]:
         """(members, n) values of several curves, with each network evaluated once."""

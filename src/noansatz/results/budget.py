@@ -23,10 +23,10 @@ def error_budget(solution: Solution, estimate: Estimate) -> dict[str, Any]:
     centre likewise. What no input explains is the freedom that the data leave to the curve.
     """
     problem, distribution = solution.problem, solution.distribution
+    if estimate.ledger is not distribution.ledger:
+        raise InputError("this estimate comes from another fit")
     states = mean_and_samples(problem.layout, distribution)[1]
     values = estimate.measure.samples(estimate.members)
-    if len(values) != distribution.sample_count:
-        raise InputError("this estimate comes from another fit")
     values = values[spread_indices(len(values), len(states))]
     values = values - values.mean(axis=0)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -76,8 +77,7 @@ class Curve:
     def at(self, x: ArrayLike) -> Estimate:
         """The values at x, with their joint distribution."""
         points, shape = self.points(x)
-        estimate = self.distribution.estimate(self.expression, points)
-        return Estimate(estimate.members, estimate.measure, shape)
+        return replace(self.distribution.estimate(self.expression, points), shape=shape)
 
     def to_gvar(self, x: ArrayLike) -> Any:
         """The values at x as correlated gvars; see `Estimate.to_gvar`."""
@@ -96,7 +96,7 @@ class Curve:
         total = np.zeros(len(ends.members))
         low, high = edges[:-1], edges[1:]
         coarse = self._panel_integrals(low, high)
-        whole = Estimate(coarse.sum(axis=1, keepdims=True), ends.measure, ())
+        whole = replace(ends, members=coarse.sum(axis=1, keepdims=True))
         tolerance = _INTEGRAL_TOLERANCE * whole.std + 1e-11 * abs(coarse).mean(axis=0).sum()
         # Panels are halved until that changes the members by nothing that matters.
         while 0 < len(low) <= _MOST_PANELS:
@@ -108,7 +108,7 @@ class Curve:
             coarse = np.hstack([left[:, again], right[:, again]])
             low, high = np.r_[low[again], middle[again]], np.r_[middle[again], high[again]]
         total += coarse.sum(axis=1)
-        return Estimate(np.sign(b - a) * total[:, None], ends.measure, ())
+        return replace(ends, members=np.sign(b - a) * total[:, None])
 
     def propagate(self, quantity: Callable[..., ArrayLike]) -> Estimate:
         """The distribution of `quantity(f)`, which is called with each sample f of the curve."""

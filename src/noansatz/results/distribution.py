@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sized
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from noansatz.model.expressions import Expression, Variable
 from noansatz.model.layout import Layout
 from noansatz.model.unknowns import Core, Function, Parameter
 from noansatz.results.estimate import Estimate
+from noansatz.results.gvars import Ledger
 from noansatz.results.measures import Measure, Samples
 
 EVERY_MEMBER = slice(None)
@@ -49,6 +51,10 @@ class Distribution:
         every: list[Sized] = [*self.cores.values(), *self.parameters.values()]
         return len(every[0])
 
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger()
+
     @property
     def sample_count(self) -> int:
         return len(self.measure.samples(np.zeros((len(self), 1))))
@@ -67,7 +73,8 @@ class Distribution:
         values = evaluate(expression, leaf)
         shape = expression.shape if points is None else (len(points),)
         count = len(values) if values.ndim > 1 else len(self)
-        return Estimate(np.broadcast_to(values, (count, *(shape or (1,)))), measure, shape)
+        members = np.broadcast_to(values, (count, *(shape or (1,))))
+        return Estimate(members, measure, shape, ledger=self.ledger)
 
     def reader(
         self, points: Array | None, members: slice = EVERY_MEMBER

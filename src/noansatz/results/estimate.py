@@ -1,13 +1,13 @@
 """A number or a vector with its uncertainty."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
-from noansatz.results.joint import as_gvars
+from noansatz.results.gvars import Ledger
 from noansatz.results.measures import ONE_SIGMA, Measure, standard_deviation
 from noansatz.results.rounding import with_error
 
@@ -34,6 +34,7 @@ class Estimate:
     members: Array
     measure: Measure
     shape: tuple[int, ...]
+    ledger: Ledger = field(default_factory=Ledger, kw_only=True)
 
     @property
     def value(self) -> Any:
@@ -63,11 +64,10 @@ class Estimate:
         return shaped(low, self.shape), shaped(high, self.shape)
 
     def to_gvar(self, *others: "Estimate") -> Any:
-        """Correlated gvars. With other estimates of the same fit, a tuple, correlated too.
-
-        Gvars from separate calls are independent of each other.
-        """
-        converted = as_gvars([self, *others])
+        """Gvars, correlated with all others from this fit. With other estimates, a tuple."""
+        if any(getattr(other, "ledger", None) is not self.ledger for other in others):
+            raise InputError("these estimates come from different fits")
+        converted = self.ledger.gvars([self, *others])
         return tuple(converted) if others else converted[0]
 
     def __repr__(self) -> str:

@@ -87,4 +87,5 @@ def propagate(quantity: Callable[..., ArrayLike], curves: Sequence[_Curve]) -> E
             f"the propagated function is not finite for {failed} of {count} samples. "
             "If the curve cannot be negative, fit it with positive=True"
         )
-    return Estimate(values.reshape(count, -1), Samples(), values.shape[1:])
+    ledger = curves[0].distribution.ledger
+    return Estimate(values.reshape(count, -1), Samples(), values.shape[1:], ledger=ledger)
