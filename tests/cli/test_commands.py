@@ -37,6 +37,7 @@ def test_fit_gives_what_python_gives_and_fills_the_folder(run, fit, tmp_path):
     written = {path.name for path in (tmp_path / "out" / "new").iterdir()}
     assert written == {"result.fit", "curve.csv", "plot.pdf", "report.html"}
     assert na.load("out/new/result.fit").origin.command == f"noansatz {line}"
+    assert run("eval out/new --at 1") == run("eval out/new/result.fit --at 1")
     assert f"noansatz {line}" in (tmp_path / "out/new/report.html").read_text()
 
 
@@ -107,6 +108,7 @@ def test_export_goes_by_suffix(run, tmp_path):
         ("export a.fit a.docx", "unknown kind of export"),
         ("export a.fit a.png --name n", "--name does not apply"),
         ("run nothing.toml", "cannot read"),
+        ("fit table.csv --methd gaussian", "did you mean --method?); see noansatz fit --help"),
         ("fits", "invalid choice"),
     ],
 )

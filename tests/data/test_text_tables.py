@@ -128,6 +128,11 @@ def test_options_settle_marks_and_encodings(saved):
     assert read(saved("время,ток\n1,2\n".encode("cp1251")), encoding="cp1251").y_label == "ток"
 
 
+def test_dates_are_named_as_the_cause(saved):
+    with pytest.raises(ValueError, match="dates and times as numbers"):
+        read(saved("date,y,error\n2024-01-01,1,.1\n2024-02-01,2,.1\n"))
+
+
 def test_dropped_rows_are_noted(saved):
     data = read(saved("x,y,error\n1,2,.1\n2,-,-\n3,4,\n4,5,.1\n"), drop_missing=True)
     assert_array_equal(data.x, [1, 4])

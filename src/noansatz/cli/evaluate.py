@@ -4,13 +4,13 @@ import argparse
 import sys
 from typing import Any
 
-from noansatz.cli import options
+from noansatz.cli import options, presenting
 from noansatz.data.errors import InputError, unknown_name
 
 
 def register(subparsers: Any) -> None:
     parser = options.add_command(subparsers, "eval", "print a saved fit's value and error", run)
-    parser.add_argument("fit", metavar="FIT", help="a saved fit, such as results/result.fit")
+    presenting.add_fit_argument(parser)
     options.add_points_argument(parser, required=True)
     parser.add_argument("--function", metavar="NAME", help="one function; by default all")
     parser.add_argument("--derivative", type=int, default=0, metavar="ORDER", help="by x")

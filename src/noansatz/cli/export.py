@@ -15,7 +15,7 @@ def register(subparsers: Any) -> None:
     summary = "write a saved fit as code, a table, a figure or a report"
     parser = options.add_command(subparsers, "export", summary, run)
     add = parser.add_argument
-    add("fit", metavar="FIT", help="a saved fit, such as results/result.fit")
+    presenting.add_fit_argument(parser)
     add("out", metavar="OUT", help="ends in .h .hpp .f90 .py .csv .json .tex .pdf .png .svg .html")
     add("--name", metavar="N", help="of the function in code; by default that of OUT")
     add("--function", metavar="NAME", help="one function; by default all")

@@ -9,6 +9,7 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -34,6 +35,15 @@ class _Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **options)
         # Otherwise argparse takes the -1e-3 of `--at -1e-3` for an option.
         self._negative_number_matcher = re.compile(r"-(\.?\d|inf)")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """The command's own parser refuses what is left, as it knows what may have been meant."""
+        found, left = super().parse_known_args(args, namespace)
+        if left:
+            close = get_close_matches(left[0].partition("=")[0], self._option_string_actions, 1)
+            hint = f" (did you mean {close[0]}?)" if close else ""
+            self.error(f"unrecognized arguments: {' '.join(left)}{hint}")
+        return found, left
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}; see {self.prog} --help")

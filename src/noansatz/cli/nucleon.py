@@ -168,6 +168,11 @@ def print_radii(arguments: argparse.Namespace) -> None:
         for found in (radii, squares)
     ]
     _print_rows(["", "r/fm", "⟨r²⟩/fm²"], zip(squares, *columns, strict=True))
+    if hasattr(source, "threshold"):
+        print(
+            f"\nThe errors leave out the choice of --threshold, here {source.threshold:.2g} GeV²."
+            "\nIn the shipped fit it moves the proton's radii by three times their error."
+        )
 
 
 def print_verdict(arguments: argparse.Namespace) -> None:

@@ -36,7 +36,7 @@ def register(subparsers: Any) -> None:
     add("set", metavar="SET", nargs="?", help="an LHAPDF folder or a fit; by default the reference")
 
     writing = add_command(commands, "lhapdf", "write a saved fit as an LHAPDF set", lhapdf)
-    writing.add_argument("fit", metavar="FIT")
+    presenting.add_fit_argument(writing)
     writing.add_argument("out", metavar="DIR", help="its last part names the set")
     writing.add_argument("--evolve", action="store_true", help="to all scales, by EKO")
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,13 @@ _FILES = _SAVED, _TABLE, _PLOT, _REPORT = "result.fit", "curve.csv", "plot.pdf",
 
 def add_out_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help=f"write {', '.join(_FILES)} there")
+
+
+def add_fit_argument(parser: argparse.ArgumentParser) -> None:
+    def file(path: str) -> str:
+        return os.path.join(path, _SAVED) if os.path.isdir(path) else path
+
+    parser.add_argument("fit", type=file, metavar="FIT", help="a saved fit, or a folder of --out")
 
 
 def prepare_folder(arguments: argparse.Namespace, inputs: Iterable[FilePath]) -> None:

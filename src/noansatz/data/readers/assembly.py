@@ -108,7 +108,9 @@ class Assembly:
             if exposure:
                 raise InputError(f"{spelt('exposure')} goes with {spelt('counts')}")
             return {"y": values}
-        self.notes.append("The values are Poisson counts; with bins, the curve is their density.")
+        is_binned = self.roles.bins or any(x.edges is not None for x in self.roles.x)
+        density = "; the curve is their density" if is_binned else ""
+        self.notes.append(f"The values are Poisson counts{density}.")
         return {"counts": values, "exposure": self._size(exposure) if exposure else None}
 
     def _size(self, option: str) -> Any:

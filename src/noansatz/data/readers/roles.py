@@ -1,5 +1,6 @@
 """Which columns are x, y and their errors: from the options, else from names, else no guess."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -16,6 +17,7 @@ from noansatz.data.readers.table import Column, Table, listed
 Owners: TypeAlias = dict[Column, Column | None]
 """The columns that are errors, each with the column that its name ties it to, if any."""
 
+_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d\d?:\d\d")
 _CHOOSE = f"Choose with {spelt('x')}, {spelt('y')} and {spelt('error')}"
 
 
@@ -231,6 +233,8 @@ def _lack(table: Table, problem: str) -> InputError:
     for column in table.columns:
         for row in column.doubts:
             return table.bad_cell(column, row, "")
+        if _DATE.match(column.cell(0)):
+            return table.bad_cell(column, 0, "Give dates and times as numbers, such as days")
     return table.ambiguous(
         problem, f"Check {spelt('separator')}; without x, give {spelt('x', NONE)}"
     )

@@ -122,7 +122,10 @@ class Panel:
         if axes.get_yscale() == "log":
             if not (values > 0).any():
                 raise InputError("y_scale='log' needs values above zero")
-            ends = np.maximum(ends, values[values > 0].min() / 3)
+            least = values[values > 0].min()
+            # Within a wide bin, the curve falls far below the bin's average.
+            floor = min(least / 3, np.min(mean / 2, where=mean > 0, initial=np.inf))
+            ends = np.maximum(ends, max(floor, least / 100))
         scale = axes.yaxis.get_transform()
         placed = scale.transform(ends[np.isfinite(ends)])
         if np.ptp(placed) > 0:
