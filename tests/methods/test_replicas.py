@@ -166,6 +166,8 @@ def test_the_default_optimiser_is_the_fast_one_unless_that_stalls():
     smooth, hard = (na.fit(data, method=na.Replicas(count=8)) for data in (DATA, waves))
     assert (record(smooth).optimiser, record(hard).optimiser) == ("lbfgs", "levenberg-marquardt")
     assert smooth.chi2 < 1.5 * 30 and hard.chi2 < 1.5 * 60
+    unknown_noise = na.fit(na.Data(x, waves.y), method=na.Replicas(count=8))
+    assert np.std(unknown_noise(x) - np.sin(25 * x)) < 0.07
 
 
 @pytest.mark.parametrize("hidden", [(6,), (20, 15)])

@@ -79,23 +79,34 @@ def _height_over_neighbours(x: Array, y: Array, errors: Array, place: int) -> fl
 
 
 def excess_scatter(data: Data, errors: Array) -> float:
-    """By what factor neighbouring points scatter more than their errors say; 0 if unknown.
+    """By what factor neighbouring points scatter more than their errors say; 0 if unknown."""
+    # Differences of a smooth curve shrink as their order grows. Those of noise do not.
+    noises = (fifth * (fifth > 0.6 * third) for third, fifth in _differences(data, errors))
+    return min(noises, default=0.0)
 
-    A steep curve is smooth only on logarithmic axes, so the calmest view counts.
+
+def most_scatter(data: Data, errors: Array) -> float:
+    """An upper limit on that factor, to which a sharp curve adds; infinite if unknown."""
+    return min((fifth or np.inf for _, fifth in _differences(data, errors)), default=np.inf)
+
+
+def _differences(data: Data, errors: Array) -> list[list[float]]:
+    """Typical third and fifth differences, in σ, on linear and on logarithmic axes.
+
+    A steep curve is smooth only on the latter, so the calmest view counts.
     """
     if data.x is None or data.x.ndim > 1 or data.point_covariance is not None:
-        return 0.0
+        return []
     x, rows = np.unique(data.x, return_index=True)
     if len(x) < 2 * _NEIGHBOURS:
-        return 0.0
+        return []
     y, errors = data.y[rows], errors[rows]
     across = [x, np.log(x)] if x[0] > 0 and (np.diff(np.log(x)) > 0).all() else [x]
     upward = [(y, errors), (np.log(y), errors / y)] if y.min() > 0 else [(y, errors)]
-    return min(_scatter(places, *values) for places in across for values in upward)
+    return [_scatter(places, *values) for places in across for values in upward]
 
 
-def _scatter(x: Array, y: Array, errors: Array) -> float:
-    """Differences of a smooth curve shrink as their order grows. Those of noise do not."""
+def _scatter(x: Array, y: Array, errors: Array) -> list[float]:
     sizes = []
     for order in (3, 5):
         window = np.arange(len(x) - order)[:, None] + np.arange(order + 1)
@@ -104,7 +115,7 @@ def _scatter(x: Array, y: Array, errors: Array) -> float:
         differences = np.sum(weights * y[window], axis=1)
         expected = np.hypot.reduce(weights * errors[window], axis=1)
         sizes.append(float(np.median(abs(differences) / expected)) / NormalDist().inv_cdf(0.75))
-    return sizes[1] if sizes[1] > 0.6 * sizes[0] else 0.0
+    return sizes
 
 
 def offset_significance(term: Term, residuals: Array, sampled: Array) -> float:

@@ -26,6 +26,7 @@ class Plan:
 
     Attributes:
         ranges: By the number of a function with a prefactor, the (2, 2) ranges of α and β.
+        penalised: Whether large weights count against a replica; not while χ² has no scale.
     """
 
     options: Replicas
@@ -34,6 +35,7 @@ class Plan:
     ranges: Mapping[int, Array]
     split: Split
     seed: int
+    penalised: bool = True
 
     @property
     def optimiser(self) -> Optimiser:
@@ -97,7 +99,7 @@ def _train_block(task: tuple[Plan, Sequence[Key]]) -> list[Replica]:
     normal = loss.draw("standard_normal", objective.common.right.shape[1])
     with np.errstate(all="ignore"):  # A replica that overflows is found by its χ², and replaced.
         weights, curves, best, unfinished = train(
-            loss, weights, plan.optimiser, plan.options.rate, plan.split.validated
+            loss, weights, plan.optimiser, plan.options.rate, plan.penalised * plan.split.validated
         )
         exact = objective.exact
         if len(exact.equalities):

@@ -20,7 +20,12 @@ _TOLERATED_CHI2 = 8.0
 
 
 def first_choice(options: Replicas, shape: Design, errors_known: bool) -> str:
-    """An optimiser, or "auto" where the validation χ² of a trial run can decide."""
+    """An optimiser, or "auto" where the validation χ² of a trial run can decide.
+
+    It cannot while the noise is only a guess, for a stall would then pass for more noise.
+    """
+    if options.optimiser != "auto":
+        return options.optimiser
     if shape.weight_count > MOST_WEIGHTS:
         return _FAST
     return "auto" if errors_known and options.validation else _THOROUGH

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from noansatz.data.arrays import Array
+from noansatz.data.measurements import Data
 from noansatz.methods.gaussian.fields import Field
 from noansatz.methods.gaussian.regression import constant_levels, regress, with_first_noise
 from noansatz.methods.replicas.bounds import without_bounds
 from noansatz.model.problem import Problem
 from noansatz.model.support import Support
+from noansatz.results.anomalies import most_scatter
 
 _BUMPS = 9
 
@@ -34,7 +36,16 @@ def rough_fit(
     state = chart.state(found.values)
     variance = sum((chart.state(found.values + step) - state) ** 2 for step in found.directions)
     deviations = np.sqrt(variance + np.zeros_like(state))
-    return given.with_added_variance(chart.problem.added_variance), state, deviations
+    pairs = zip(given.observations, chart.problem.added_variance, strict=False)
+    added = [_noise_guess(observation.data, variance) for observation, variance in pairs]
+    return given.with_added_variance(added), state, deviations
+
+
+def _noise_guess(data: Data, variance: Array | None) -> Array | None:
+    """A rough fit takes fine structure for noise. The scatter of neighbours does not."""
+    if variance is None or data.point_error is not None:
+        return variance
+    return variance * min(most_scatter(data, np.sqrt(variance)), 1) ** 2
 
 
 def _bumps(values: Array, share: Array) -> Array:

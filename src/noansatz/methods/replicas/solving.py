@@ -6,7 +6,8 @@ any run, and the replicas of all seeds have one distribution.
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from itertools import count
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -39,6 +40,8 @@ from noansatz.results.solution import Solution
 _MOST_ATTEMPTS = 5
 _POOR = 4.0
 _TRIAL_SEED = 0
+_ERROR_ROUNDS = 2
+_MOST_NOISE_ROUNDS = 6
 
 
 class Settled(NamedTuple):
@@ -78,21 +81,22 @@ def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Se
     options = options if problem.functions else replace(options, validation=0.0)
     data = [observation.data for observation in problem.observations]
     errors_known = all(one.point_error is not None for one in data)
-    if options.optimiser == "auto":
-        options = replace(options, optimiser=first_choice(options, shape, errors_known))
     errors_move = not errors_known or any(
         one.x_error is not None or one.normalisations for one in data
     )
     # The genetic algorithm weighs the data sets, so it needs their own rows.
     compress = errors_known and not (options.optimiser == "genetic" and len(data) > 1)
     keys = [(0, k) for k in range(WIDTH * (3 if ranges and options.iterations else 1))]
-    rounds, steady = max(2 * errors_move, options.iterations * bool(ranges)), True
-    for done in range(rounds + 1):
+    errors_settled = not errors_move
+    for done in count():
         target = objective(problem, shape, reference, compress)
         how = choose_split(options, target, errors_known)
-        first = Plan(options, shape, target, ranges, how, _TRIAL_SEED)
+        noise_known = errors_known or errors_settled
+        tried = replace(options, optimiser=first_choice(options, shape, noise_known))
+        first = Plan(tried, shape, target, ranges, how, _TRIAL_SEED, penalised=noise_known)
         plan, trial = trial_run(first, keys, runner)
-        options, trial = plan.options, [one for one in trial if np.isfinite(one.chi2)]
+        options = plan.options if noise_known else options
+        trial = [one for one in trial if np.isfinite(one.chi2)]
         if len(trial) < 2:
             raise _failure(problem)
         found = _distribution(problem, plan, trial)
@@ -103,16 +107,29 @@ def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Se
             for number, effective in _effective(problem, plan, found).items()
         }
         steady = not options.iterations or all(have_settled(ranges[k], moved[k]) for k in ranges)
-        if done == rounds or (steady and done >= 2 * errors_move):
+        if errors_settled and (steady or done >= options.iterations):
             break
         ranges = moved if done < options.iterations else ranges
         states = found.states(problem.layout)
         reference = np.median(states, axis=0)
         if errors_move:
             leverage = np.minimum(problem.residuals(states).var(axis=0, ddof=1), 0.5)
-            problem = with_fitted_errors(problem, states.mean(axis=0)[None], leverage)
+            fitted = with_fitted_errors(problem, states.mean(axis=0)[None], leverage)
+            needed = _MOST_NOISE_ROUNDS if _noise_fell(problem, fitted) else _ERROR_ROUNDS
+            problem, errors_settled = fitted, errors_settled or done + 1 >= needed
     limit = _limit([one.chi2 for one in trial], problem.points)
     return Settled(problem, replace(plan, seed=seed), limit, steady)
+
+
+def _noise_fell(before: Problem, after: Problem) -> bool:
+    """Whether the last trial run found structure in what had been taken for noise."""
+    variances: Any = zip(
+        after.observations, before.added_variance, after.added_variance, strict=False
+    )
+    return any(
+        one.data.point_error is None and new.mean() < 0.7 * old.mean()
+        for one, old, new in variances
+    )
 
 
 def _limit(chi2: Sequence[float], points: int) -> float:
