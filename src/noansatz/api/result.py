@@ -126,11 +126,13 @@ class Fit(FittedCurve):
         results: Mapping[str, Estimate] | None = None,
     ) -> None:
         """Write one HTML file that works offline. `results` are further estimates to list."""
+        made = self.origin, self.method, self.seed, {} if results is None else results
+        write_text(path, self._page(title, self._shown, self.solution, self.verdict, *made))
+
+    def _page(self, title: str | None, *parts: Any) -> str:
         from noansatz.output.report import Report
 
-        made = self.origin, self.method, self.seed
-        report = Report(self._shown, self.solution, self.verdict, *made, results or {})
-        write_text(path, report.page(title))
+        return Report(*parts).page(title)
 
     @cached_property
     def verdict(self) -> Verdict:

@@ -24,8 +24,7 @@ _IN_ASCII = str.maketrans({"χ": "chi", "²": "^2", "σ": " sigma"})
 
 
 def export(fitted: "FittedFormFactors", path: FilePath, name: str | None) -> None:
-    suffix = as_path(path).suffix.lower()
-    one_of("kind of code", suffix, CODE)
+    suffix = one_of("kind of code", as_path(path).suffix.lower(), CODE)
     prefix, verdict = code_name(name, as_path(path).stem), fitted.verdict
     labels = [label for label in SACHS if label in fitted.names]
     # Nodes at each decade spare the search for them.
@@ -43,7 +42,6 @@ def export(fitted: "FittedFormFactors", path: FilePath, name: str | None) -> Non
         "x is Q^2 = -q^2 in GeV^2. The curves are G itself: GMp(0) and GMn(0) are the moments.",
         *(f"WARNING: {quoted(warning.translate(_IN_ASCII))}" for warning in verdict.warnings),
     ]
-    for (identifier, table), label, high in zip(named.items(), labels, reach, strict=True):
-        first, *rest = description(label, table, 0, high)
-        comment += ["", f"{identifier} {first}", *rest]
+    for parts in zip(named, labels, tables, extents, strict=True):
+        comment += description(*parts)
     write_text(path, CODE[suffix](Source(prefix, comment, named)))

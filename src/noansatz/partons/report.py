@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from noansatz.partons.result import PartonFit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PartonReport(Report):
     fit: "PartonFit"
 

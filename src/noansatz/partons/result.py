@@ -1,6 +1,6 @@
 """The result of a parton fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.methods.base import Method
 from noansatz.model.expressions import x as variable
-from noansatz.output.files import FilePath, write_text
+from noansatz.output.files import FilePath
 from noansatz.output.markup import table_html
 from noansatz.output.origin import Origin
 from noansatz.output.summary import table_text
@@ -158,19 +158,11 @@ class PartonFit(Fit):
 
         return save_figure(data_figure(self), path)
 
-    def report(
-        self,
-        path: FilePath,
-        *,
-        title: str | None = None,
-        results: Mapping[str, Estimate] | None = None,
-    ) -> None:
-        """Write one HTML file that works offline."""
+    def _page(self, title: str | None, *parts: Any) -> str:
         from noansatz.partons.report import PartonReport
 
-        made = self.origin, self.method, self.seed, results or {}
-        page = PartonReport(self._shown, self.solution, self.verdict, *made, self)
-        write_text(path, page.page(title or f"Parton distributions at {self.scale:g} GeV"))
+        title = title or f"Parton distributions at {self.scale:g} GeV"
+        return PartonReport(*parts, fit=self).page(title)
 
 
 def load(path: FilePath, reference: Partons | None = None) -> PartonFit:

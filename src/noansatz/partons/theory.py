@@ -8,6 +8,9 @@ import numpy as np
 from noansatz.data.arrays import finite, whole_number
 from noansatz.data.errors import InputError
 
+_HIGHEST = dict.fromkeys(("z_mass", "masses", "bottom_threshold", "highest_scale"), np.inf)
+_HIGHEST |= {"alpha_s": 1, "lowest_x": 1}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Theory:
@@ -33,23 +36,12 @@ class Theory:
     highest_scale: float = 1e4
 
     def __post_init__(self) -> None:
-        if whole_number(self.order, "Theory: order", 0) > 2:
-            raise InputError(f"Theory: order is 0, 1 or 2, not {self.order}")
-        whole_number(self.nodes, "Theory: nodes", 10, 1000)
-        whole_number(self.scales, "Theory: scales", 4, 1000)
-        for name in (
-            "alpha_s",
-            "z_mass",
-            "masses",
-            "bottom_threshold",
-            "lowest_x",
-            "highest_scale",
-        ):
+        for name, ends in {"order": (0, 2), "nodes": (10, 1000), "scales": (4, 1000)}.items():
+            whole_number(getattr(self, name), f"Theory: {name}", *ends)
+        for name, highest in _HIGHEST.items():
             values = finite(getattr(self, name), f"Theory: {name}")
-            highest = 1 if name in ("alpha_s", "lowest_x") else np.inf
-            if values.shape != (3,) * (name == "masses") or not np.all(
-                (values > 0) & (values < highest)
-            ):
+            shape = (3,) if name == "masses" else ()
+            if values.shape != shape or not np.all((values > 0) & (values < highest)):
                 raise InputError(f"Theory: {name} cannot be {getattr(self, name)!r}")
 
     @property

@@ -7,22 +7,14 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.model.evaluation import at_state
-from noansatz.model.expressions import Constant
 from noansatz.model.observations import counts_per_y, point_errors
 from noansatz.model.operations import deviance
-from noansatz.model.problem import Problem
 from noansatz.model.support import supports
-from noansatz.model.unknowns import Function
-from noansatz.results.anomalies import Outlier, excess_scatter, offset_significance, outliers
+from noansatz.results.anomalies import Outlier, offset_significance, outliers
 from noansatz.results.estimate import Estimate
+from noansatz.results.objections import objections
 from noansatz.results.solution import Solution
 from noansatz.results.states import mean_and_samples, with_best_nuisances
-
-_IMPLAUSIBLE = 1e-3
-_TENSION = 3.0
-_TOO_SMALL = (
-    "Were variances or relative errors given in place of absolute ones, or is an error missing?"
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,18 +120,7 @@ def judge(solution: Solution) -> Verdict:
 
     notes = [note for observation in problem.observations for note in observation.data.notes]
     notes += [_noise_note(one) for one in sets if one.noise_inferred]
-    warnings = [
-        *diagnostics.warnings,
-        *_sign_warnings(problem),
-        *(_chi2_warnings(chi2, freedom, probability) or _scatter_warnings(problem, sets)),
-        *_tension_warnings(sets),
-        *(_outlier_warning(one) for one in sets if one.outliers),
-        *(
-            f"The {s.kind} {s.name} is pulled by {s.value:+.1f} times its error."
-            for s in shifts
-            if abs(s.value) > _TENSION
-        ),
-    ]
+    warnings = objections(problem, sets, shifts, chi2, freedom, probability)
     ranges = zip(problem.layout.functions, supports(problem), strict=True)
     return Verdict(
         method=diagnostics.method,
@@ -156,7 +137,7 @@ def judge(solution: Solution) -> Verdict:
         support={function.name: (seen.low, seen.high) for function, seen in ranges},
         figures=diagnostics.figures,
         notes=(*dict.fromkeys(notes), *diagnostics.notes),
-        warnings=tuple(warnings),
+        warnings=(*diagnostics.warnings, *warnings),
     )
 
 
@@ -218,67 +199,3 @@ def _noise_note(one: SetVerdict) -> str:
     low, high = one.errors.min(), one.errors.max()
     level = f"{np.median(one.errors):.3g}" if high < 1.3 * low else f"{low:.2g} to {high:.2g}"
     return f"{one.name} has no errors, so its noise was inferred from the scatter: {level}."
-
-
-def _chi2_warnings(chi2: float, freedom: float, probability: float | None) -> list[str]:
-    if probability is not None and probability < _IMPLAUSIBLE:
-        return [
-            f"χ² is implausibly high: the points scatter {np.sqrt(chi2 / max(freedom, 1)):.2g} "
-            f"times as much as their errors say, so the band is too narrow. {_TOO_SMALL}"
-        ]
-    if probability is not None and probability > 1 - _IMPLAUSIBLE and freedom >= 3:
-        return [
-            f"χ² is implausibly low: the points scatter only {np.sqrt(chi2 / freedom):.2g} times "
-            "as much as their errors say. Were percentages or variances given in place of "
-            "absolute errors, or are the errors correlated?"
-        ]
-    return []
-
-
-def _sign_warnings(problem: Problem) -> list[str]:
-    return [
-        f"The function is positive, but {below} of the points of {name} lie far below zero."
-        for name, o in zip(problem.names, problem.observations, strict=True)
-        if isinstance(o.prediction, Function)
-        and o.prediction.positive
-        and isinstance(o.prediction.factor, Constant)
-        and o.prediction.factor.value > 0
-        and o.data.error is not None
-        and (below := np.count_nonzero(o.data.y < -5 * o.data.error))
-    ]
-
-
-def _scatter_warnings(problem: Problem, sets: tuple[SetVerdict, ...]) -> list[str]:
-    """With errors that are far too small, a free curve follows the noise and χ² looks good."""
-    return [
-        f"χ² is implausibly high for a smooth curve: neighbouring points of {one.name} scatter "
-        f"{excess:.2g} times as much as their errors say, and the curve follows them. {_TOO_SMALL}"
-        for one, observation in zip(sets, problem.observations, strict=True)
-        if one.effective_parameters > 0.4 * one.points
-        and (excess := excess_scatter(observation.data, one.errors)) > 2.5
-    ]
-
-
-def _tension_warnings(sets: tuple[SetVerdict, ...]) -> list[str]:
-    if len(sets) < 2:
-        return []
-    causes = {
-        one.name: f"{abs(one.offset):.1f}σ {'above' if one.offset > 0 else 'below'} the fit"
-        if abs(one.offset) > _TENSION
-        else f"χ² {one.chi2:.1f} for {one.points} points"
-        for one in sets
-        if abs(one.offset) > _TENSION
-        or (one.probability is not None and one.probability < _IMPLAUSIBLE)
-    }
-    listed = ", ".join(f"{name} ({cause})" for name, cause in causes.items())
-    return [f"Data sets are in tension: {listed}."] if causes else []
-
-
-def _outlier_warning(one: SetVerdict) -> str:
-    worst = sorted(one.outliers, key=lambda outlier: -abs(outlier.significance))
-    listed = ", ".join(
-        f"row {o.row} ({o.significance:+.1f}σ{'; the curve bends to follow it' * o.followed})"
-        for o in worst[:5]
-    )
-    more = f" and {len(worst) - 5} more" if len(worst) > 5 else ""
-    return f"Outlier{'s' * (len(worst) > 1)} in {one.name}: {listed}{more}."

@@ -48,8 +48,7 @@ class Exporter:
     def write(
         self, path: FilePath, name: str | None, x: ArrayLike | None, x_range: Any, formula: bool
     ) -> None:
-        suffix = as_path(path).suffix.lower()
-        one_of("kind of export", suffix, SUFFIXES)
+        suffix = one_of("kind of export", as_path(path).suffix.lower(), SUFFIXES)
         if not self.curves:
             raise InputError("this fit has no function; export a curve: fit.predict(a * x + b)")
         if formula and suffix != ".tex":
@@ -101,9 +100,8 @@ class Exporter:
         comment += [f"Data: {quoted(one.name)}" for one in self.verdict.sets]
         comment += [f"WARNING: {quoted(warning)}" for warning in self.verdict.warnings]
         for identifier, label in named.items():
-            table, extent = tables[label], extents[label]
-            first, *rest = description(label, table, extent.low, extent.high)
-            comment += ["", f"{identifier} {first}", *rest]
+            table = tables[label]
+            comment += description(identifier, label, table, extents[label])
             if table.miss > _PROMISED_MISS:
                 warnings.warn(
                     f"the exported table of {label!r} misses the fit by up to {table.miss:.1%} "

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from noansatz.data.errors import InputError
 from noansatz.output.exports.tabulating import CurveTable
+from noansatz.output.extent import Extent
 from noansatz.output.summary import span
 
 _LONGEST_NAME = 24
@@ -93,11 +94,12 @@ def usage(name: str, first_k: int) -> list[str]:
     ]
 
 
-def description(label: str, table: CurveTable, low: float, high: float) -> list[str]:
+def description(name: str, label: str, table: CurveTable, extent: Extent) -> list[str]:
     """What one exported function is, where it holds and how well."""
     return [
-        f"is the curve {quoted(label)}, for x from {span(*table.nodes[[0, -1]])}.",
-        f"  Outside {span(low, high)} it is an extrapolation.",
+        "",
+        f"{name} is the curve {quoted(label)}, for x from {span(*table.nodes[[0, -1]])}.",
+        f"  Outside {span(extent.low, extent.high)} it is an extrapolation.",
         f"  Mean and error follow the fit within {table.miss:.1%} of the error.",
     ]
 
