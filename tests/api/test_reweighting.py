@@ -20,6 +20,7 @@ def fit():
     [
         "posterior",
         FIXED_PRIOR,
+        "gaussian",
         pytest.param("evidence", marks=pytest.mark.slow),
         pytest.param(na.Replicas(count=1000), marks=pytest.mark.slow),
     ],

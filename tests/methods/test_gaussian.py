@@ -42,6 +42,29 @@ def test_the_evidence_picks_the_scales_that_scikit_learn_picks(wave):
     assert figures["length of f"] == pytest.approx(found.k2.length_scale, rel=0.01)
 
 
+@pytest.mark.parametrize("positive", [False, True])
+def test_both_axes_are_mixed_by_their_evidence(positive, tmp_path):
+    x = np.linspace(0.05, 3, 30)
+    data = na.Data(x, np.random.default_rng(0).normal(2 + np.exp(-x) * np.cos(2 * x), 0.05), 0.05)
+    fit, *parts = (
+        na.fit(data, method="gaussian", positive=positive, **options)
+        for options in ({}, {"x_scale": "linear"}, {"x_scale": "log"})
+    )
+    odds = np.exp([part.verdict.figures["log_evidence"] for part in parts])
+    shares, at = odds / odds.sum(), np.linspace(0, 4, 9)
+    assert shares.min() > 0.02 and f"weight {shares[0]:.0%}" in str(fit).replace("\n", " ")
+    mean = shares @ [part(at) for part in parts]
+    std = np.sqrt(shares @ [part.std(at) ** 2 + (part(at) - mean) ** 2 for part in parts])
+    tolerance = 0.1 if positive else 1e-8  # A positive function is known by its samples.
+    assert abs((fit(at) - mean) / std).max() < tolerance
+    np.testing.assert_allclose(fit.std(at), std, rtol=tolerance)
+    core, some = fit.distribution.cores["f"], slice(3, None, 50)
+    whole = core.evaluate(at[:, None], 1)
+    np.testing.assert_allclose(core.evaluate(at[:, None], 1, some), whole[some], atol=1e-10)
+    fit.save(tmp_path / "mixed.fit")
+    np.testing.assert_array_equal(na.load(tmp_path / "mixed.fit").samples(at), fit.samples(at))
+
+
 def test_a_given_prior_and_theory_covariance_give_the_closed_form():
     random = np.random.default_rng(1)
     grid, matrix, y = np.linspace(0, 1, 12), random.random((7, 12)), random.normal(5, 1, 7)

@@ -1,6 +1,6 @@
 """Members that are known on a grid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -55,3 +55,25 @@ class GridMembers:
         if self.logarithmic:
             terms = series.chained([np.exp(terms[0])] * (order + 1), terms)
         return series.last_derivative(terms)
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedMembers:
+    """The members on several grids, one grid after another."""
+
+    parts: tuple[GridMembers, ...]
+
+    @property
+    def columns(self) -> int:
+        return 1
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
+
+    def evaluate(self, points: Array, order: int = 0, members: slice = EVERY_MEMBER) -> Array:
+        wanted, values = np.arange(len(self))[members], []
+        for part in self.parts:
+            if len(own := wanted[(wanted >= 0) & (wanted < len(part))]):
+                values.append(replace(part, values=part.values[own]).evaluate(points, order))
+            wanted = wanted - len(part)
+        return np.concatenate(values)

@@ -18,10 +18,12 @@ from noansatz.methods.running import Runner
 from noansatz.model.evaluation import Slot, is_linear
 from noansatz.model.problem import Problem
 from noansatz.model.support import supports
-from noansatz.results.distribution import Distribution
-from noansatz.results.gridded import Grid, GridMembers
+from noansatz.results.distribution import Distribution, Ensemble
+from noansatz.results.gridded import Grid, GridMembers, JoinedMembers
 from noansatz.results.measures import Gaussians, Measure, Samples
 from noansatz.results.solution import Diagnostics, Solution
+
+_LEAST_ODDS = 0.005
 
 
 class _Outcome(NamedTuple):
@@ -31,8 +33,21 @@ class _Outcome(NamedTuple):
     log_evidence: float
 
 
+class _Component(NamedTuple):
+    """The solution on one choice of axes, and its probability."""
+
+    grids: list[Grid]
+    chart: Chart
+    maximum: Maximum
+    log_evidence: float
+    share: float
+
+
 def solve(problem: Problem, priors: Sequence[Prior], seed: int, runner: Runner) -> Solution:
-    """Solve on linear and on logarithmic axes, and keep what has the higher evidence."""
+    """Solve on linear and on logarithmic axes, and mix the two by their evidence.
+
+    To pick one would hide their difference from the band, and a few more points often tip it.
+    """
     problem = with_first_noise(problem)
     layout, levels = problem.layout, constant_levels(problem)
     choices = [
@@ -43,18 +58,37 @@ def solve(problem: Problem, priors: Sequence[Prior], seed: int, runner: Runner) 
         (problem, tuple(map(field_on, grids, layout.functions, priors, layout.sites, levels)))
         for grids in choices
     ]
-    outcomes = zip(choices, runner.map(_regress, tasks), strict=True)
-    grids, best = max(outcomes, key=lambda pair: pair[1].log_evidence)
-    chart = Chart(problem.with_added_variance(best.added_variance), best.fields)
-    members, measure = _members(chart, best.maximum, seed)
-    cores = {
-        function.name: GridMembers(grid, members[:, block], function.positive)
-        for function, grid, block in zip(layout.functions, grids, chart.blocks, strict=False)
-    }
-    names = (parameter.name for parameter in layout.parameters)
-    parameters = dict(zip(names, members[:, chart.blocks[-1]].T, strict=True))
+    components = _components(problem, choices, runner.map(_regress, tasks))
+    members, measure = _members(components, seed)
+    cores: dict[str, Ensemble] = {}
+    for k, function in enumerate(layout.functions):
+        parts = tuple(
+            GridMembers(one.grids[k], values[:, one.chart.blocks[k]], function.positive)
+            for one, values in zip(components, members, strict=True)
+        )
+        cores[function.name] = parts[0] if len(parts) == 1 else JoinedMembers(parts)
+    pairs = zip(components, members, strict=True)
+    numbers = np.vstack([values[:, one.chart.blocks[-1]] for one, values in pairs])
+    parameters = dict(zip((p.name for p in layout.parameters), numbers.T, strict=True))
     distribution = Distribution(cores, parameters, measure)
-    return Solution(chart.problem, distribution, _account(chart, grids, priors, best))
+    return Solution(components[0].chart.problem, distribution, _account(components, priors))
+
+
+def _components(
+    problem: Problem, choices: list[list[Grid]], outcomes: list[_Outcome]
+) -> list[_Component]:
+    """The choices of axes that the evidence leaves open, the most probable first."""
+    evidences = np.array([outcome.log_evidence for outcome in outcomes])
+    odds = np.exp(evidences - evidences.max())
+    odds[odds < _LEAST_ODDS] = 0
+    components = []
+    for k in np.argsort(-odds, kind="stable")[: np.count_nonzero(odds)]:
+        fields, added_variance, found, evidence = outcomes[k]
+        chart = Chart(problem.with_added_variance(added_variance), fields)
+        components.append(
+            _Component(choices[k], chart, found, evidence, float(odds[k] / odds.sum()))
+        )
+    return components
 
 
 def _regress(task: tuple[Problem, tuple[Field, ...]]) -> _Outcome:
@@ -77,16 +111,28 @@ def _axes(problem: Problem, priors: Sequence[Prior]) -> list[tuple[float | None,
     return list(dict.fromkeys([tuple(linear), tuple(logarithmic)]))
 
 
-def _members(chart: Chart, found: Maximum, seed: int) -> tuple[Array, Measure]:
-    """The Gaussian itself; or its samples, where a logarithm or a constraint bends it."""
-    members = found.values + np.vstack([np.zeros(len(found.values)), found.directions])
-    measure = Gaussians((len(members),), seed=seed)
-    conditions = chart.problem.conditions
+def _members(components: list[_Component], seed: int) -> tuple[list[Array], Measure]:
+    """The Gaussians themselves; or their samples, where a logarithm or a constraint bends them."""
+    members = [
+        np.vstack([one.maximum.values, one.maximum.values + one.maximum.directions])
+        for one in components
+    ]
+    shares, chart = tuple(one.share for one in components), components[0].chart
+    mixture, conditions = (
+        Gaussians(tuple(map(len, members)), shares, seed),
+        chart.problem.conditions,
+    )
     straight = all(is_linear(c, lambda leaf: isinstance(leaf, Slot)) for c in conditions)
     if straight and not any(field.logarithmic for field in chart.fields):
-        return members, measure
-    samples = measure.samples(members)
-    return (_constrained(chart, found.values, samples) if conditions else samples), Samples()
+        return members, mixture
+    pairs = np.diff(np.round(np.cumsum([0, *shares]) * mixture.count / 2))
+    drawn = []
+    for number, (one, own) in enumerate(zip(components, members, strict=True)):
+        samples = Gaussians((len(own),), seed=seed + number, count=2 * int(pairs[number])).samples(
+            own
+        )
+        drawn.append(_constrained(one.chart, own[0], samples) if conditions else samples)
+    return drawn, Samples()
 
 
 def _constrained(chart: Chart, centre: Array, samples: Array) -> Array:
@@ -109,27 +155,31 @@ def _constrained(chart: Chart, centre: Array, samples: Array) -> Array:
     return moved
 
 
-def _account(
-    chart: Chart, grids: Sequence[Grid], priors: Sequence[Prior], best: _Outcome
-) -> Diagnostics:
-    notes, figures = [], {}
-    if not any(field.is_flat for field in chart.fields):
-        figures["log_evidence"] = best.log_evidence - chart.problem.points * np.log(2 * np.pi) / 2
-    described = zip(chart.problem.functions, chart.fields, grids, priors, strict=True)
-    for function, field, grid, prior in described:
+def _account(components: list[_Component], priors: Sequence[Prior]) -> Diagnostics:
+    """The figures are those of the most probable component."""
+    best = components[0]
+    problem, notes, figures = best.chart.problem, [], {}
+    if not any(field.is_flat for field in best.chart.fields):
+        figures["log_evidence"] = best.log_evidence - problem.points * np.log(2 * np.pi) / 2
+    for k, (function, prior) in enumerate(zip(problem.functions, priors, strict=True)):
+        field = best.chart.fields[k]
         what = f"ln {function.name}" if field.logarithmic else function.name
         text = "the given covariance" if prior.covariance is not None else "a flat prior"
         if prior.covariance is None and not field.is_flat:
             figures[f"amplitude of {function.name}"] = float(field.amplitude)
             figures[f"length of {function.name}"] = float(field.length)
-            text = (
-                f"a {prior.kernel} kernel of amplitude {field.amplitude:.3g} and length "
-                f"{field.length:.3g} in {'x' if grid.floor is None else 'ln x'}"
-                f"{', chosen by the evidence' * any(field.free)}"
-            )
+            scales = ", or ".join(_scales(one, k) for one in components)
+            text = f"a {prior.kernel} kernel {scales}{', chosen by the evidence' * any(field.free)}"
         ends = ", beyond which it is held level" * (prior.grid is not None or field.is_flat)
-        notes.append(f"{what} has {text}, on a grid of {len(grid.nodes)} points{ends}.")
-    if not chart.is_linear:
+        notes.append(f"{what} has {text}, on a grid of {len(field.nodes)} points{ends}.")
+    if not best.chart.is_linear:
         notes.append("The problem is not linear, so the band is the Gaussian about the maximum.")
-    warnings = () if best.maximum.converged else ("The search for the maximum did not converge.",)
+    converged = all(one.maximum.converged for one in components)
+    warnings = () if converged else ("The search for the maximum did not converge.",)
     return Diagnostics("gaussian", notes=tuple(notes), warnings=warnings, figures=figures)
+
+
+def _scales(component: _Component, k: int) -> str:
+    field, axis = component.chart.fields[k], "x" if component.grids[k].floor is None else "ln x"
+    weight = f" (weight {component.share:.0%})" * (component.share < 1)
+    return f"of amplitude {field.amplitude:.3g} and length {field.length:.3g} in {axis}{weight}"
