@@ -138,7 +138,7 @@ def cores(repeats=21):
     print(
         f"{'table':12} {'points':>6} {'one':>7} {'two':>7} {'ratio':>6} {'ceiling':>8}  identical"
     )
-    work = _kernel_work(30, 1500, Schedule())
+    work = _kernel_work(30, 1000, Schedule())
     with ThreadPoolExecutor(1) as helper:
 
         def together():

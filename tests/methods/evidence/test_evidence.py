@@ -233,6 +233,13 @@ def test_a_coarse_search_finds_its_minimum_about_as_often_as_the_full_one(monkey
     assert 0.5 < quick / times_found() < 2
 
 
+def test_a_narrow_peak_is_found_by_many_starts():
+    x = np.linspace(0.2, 5, 30)
+    data = na.Data(x, noisy(np.exp(-x / 3) + 0.2 * np.exp(-4 * (x - 2) ** 2), 0.02), 0.02)
+    # Two units can make the peak, or miss it and end with an error of 31.
+    assert np.mean(record(fitted(data, {"hidden": 2, "starts": 400})).chosen.errors < 25) > 0.03
+
+
 def test_the_verdict_says_when_the_search_is_not_to_be_trusted():
     assert not fitted(table()).verdict.warnings
     assert "too few to trust" in fitted(table(), {"starts": 3}).verdict.warnings[0]

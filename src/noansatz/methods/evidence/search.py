@@ -21,6 +21,8 @@ from noansatz.networks.padding import WIDTH, padded_size
 from noansatz.results.evidence_record import EvidenceRecord, SizeRecord
 
 _STARTS_A_TASK = 512
+# Short first steps reach a smooth minimum more often; only long ones find narrow features.
+_FIRST_DAMPINGS = np.array([0.3, 1e-6])
 _PANELS = (5, 10, 20, 50, 150)
 # How far S on a coarse χ² may lie from the true S: for trial starts, and for a size's best start.
 _TRIAL_TOLERANCE, _BEST_TOLERANCE = 0.3, 1.0
@@ -85,7 +87,8 @@ class _Trainer:
     def explore(self, size: int, starts: range, keep_course: bool = False) -> Minima:
         gain, alpha = GAINS[self.method.activation], self.method.initial_alpha
         weights = initial_weights(self.method, self.seed, size, self.soft.x, starts)
-        return train(self.rough, gain, weights, alpha, self.schedule, keep_course)
+        damping = _FIRST_DAMPINGS[np.arange(starts.start, starts.stop) % len(_FIRST_DAMPINGS)]
+        return train(self.rough, gain, weights, alpha, self.schedule, keep_course, damping)
 
     def finish(self, size: int, rough: Minima) -> tuple[SizeRecord, bool]:
         """The record of one size, and whether its best start had about its true error."""
@@ -95,7 +98,7 @@ class _Trainer:
         finalists = np.argsort(errors, kind="stable")[:count]
         # The evidence holds only at a minimum, which Rprop and Quickprop approach slowly.
         closing = self.schedule._replace(optimiser=LEVENBERG_MARQUARDT, tolerance=_FINAL_TOLERANCE)
-        closing = closing._replace(iterations=20, rounds=50, slack=0.0, first_damping=1e-9)
+        closing = closing._replace(iterations=20, rounds=50, slack=0.0)
         gain = GAINS[self.method.activation]
         final = train(self.exact, gain, rough.weights[finalists], rough.alphas[finalists], closing)
         errors[finalists], log_evidences[finalists] = final.error, final.log_evidence

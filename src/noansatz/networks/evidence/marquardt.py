@@ -1,6 +1,6 @@
 """Levenberg–Marquardt steps on S = χ²/2 + αE_w, for eight networks.
 
-Here row W of `gram` holds ∇S. The damping is zero until the first weights have been evaluated.
+Here row W of `gram` holds ∇S.
 """
 
 import numpy as np
@@ -16,13 +16,13 @@ _LEAST_CHANGE, _AFTER_FAILURE = 0.25, 6.0
 
 
 @piece
-def propose(batch: Batch, size: int, exact: Lanes, scratch: Scratch) -> None:
+def propose(batch: Batch, size: int, scratch: Scratch) -> None:
     """Set the trial by (Hessian + α + damping) step = −∇S.
 
-    The Hessian is JᵀJ, with the bending in the `exact` lanes if the sum then stays positive.
+    The Hessian is the exact one where that sum is positive, and elsewhere JᵀJ.
     """
     added, step, side = scratch.added, scratch.solution, size + 2
-    damping, share = batch.facts[DAMPING], where(exact, 1.0, 0.0)
+    damping, share = batch.facts[DAMPING], spread(1.0)
     while True:
         for k in range(3 * size + 3):
             added[k] = share * batch.bending[k]
@@ -62,10 +62,8 @@ def levenberg_marquardt(
         slope[i] += where(decrease > 0.0, batch.alphas[i] * batch.weights[i], 0.0)
         stiffest = larger(stiffest, batch.gram[i * side + i])
     change = where(stepped > 0.0, _damping_change(decrease / facts[PREDICTED]), 1.0)
-    started = facts[DAMPING] > 0.0
-    damping = where(started, change * facts[DAMPING], schedule.first_damping * stiffest + 1e-9)
-    damping = facts[DAMPING] = larger(damping, 1e-15 * stiffest)
-    propose(batch, size, started, scratch)
+    damping = facts[DAMPING] = larger(change * facts[DAMPING], 1e-15 * stiffest)
+    propose(batch, size, scratch)
     small = facts[PREDICTED] < schedule.tolerance + facts[SLACK] + 1e-14 * facts[ERROR]
     # A step that was small only because of its damping proves nothing, unless a longer one failed.
     arrived = small & ((damping < batch.alphas[0]) | (stepped * change > 0.5))

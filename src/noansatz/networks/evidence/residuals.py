@@ -96,7 +96,7 @@ def _put(row: Pointer, values: Triple) -> None:
 def _project(rows: int, batch: Batch, units: int, scratch: Scratch) -> None:
     """Move the linear weights of the trial towards their best values; `solution` is the change.
 
-    This is damped like any step. Else the first poor units get huge weights, which traps starts.
+    This is damped like any step, or the decrease of S would not be the one that was predicted.
     """
     damping = batch.facts[DAMPING]
     system, count, side = scratch.factor, units + 1, 3 * units + 3
@@ -124,7 +124,7 @@ def _project(rows: int, batch: Batch, units: int, scratch: Scratch) -> None:
         system[count * side + k] += batch.alphas[i] * batch.trial[i]
     solve(system, count, side, scratch)
     # Rounding can spoil the system of nearly equal units; their weights then stay as they are.
-    solved = is_number(scratch.solution[0]) & (damping > 0.0)
+    solved = is_number(scratch.solution[0])
     for k in range(count):
         change = scratch.solution[k] = where(solved, -scratch.solution[k], 0.0)
         batch.trial[_linear_weight(k, units)] += change

@@ -90,7 +90,7 @@ def renew(schedule: Schedule, batch: Batch, size: int, scratch: Scratch) -> None
         # The Hessian does not depend on α, so it gives the next round's first step too.
         for i in range(size):
             slope[i] += batch.alphas[i] * batch.weights[i]
-        propose(batch, size, going, scratch)
+        propose(batch, size, scratch)
         facts[ERROR] = _error(facts[CHI2], batch.weights, batch.alphas, size)
         _go_back(batch, size, where(facts[PREDICTED] > 1e-13 * facts[ERROR], 0.0, 1.0) > 0.0)
     for i in range(size):

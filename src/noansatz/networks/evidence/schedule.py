@@ -25,8 +25,6 @@ class Schedule(NamedTuple):
         tolerance: Levenberg–Marquardt is at a minimum when it expects S to fall by less.
         slack: Added to the tolerance in the first round, and less of it as α settles: while α
             still moves, the minimum for each α is not needed precisely.
-        first_damping: Of Levenberg–Marquardt, over the largest curvature. Short first steps take
-            more random starts to the best minimum.
         eigenvalue_cut: Smaller eigenvalues of the Hessian of χ²/2 do not count towards γ.
         smallest_alpha, largest_alpha: The limits of α.
         separate: Whether slopes, offsets and linear weights each have an α (Eq. 40).
@@ -37,7 +35,6 @@ class Schedule(NamedTuple):
     rounds: int = 50
     tolerance: float = 1e-6
     slack: float = 1.0
-    first_damping: float = 0.2
     eigenvalue_cut: float = 1e-6
     smallest_alpha: float = 1e-12
     largest_alpha: float = 1e4

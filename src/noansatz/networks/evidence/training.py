@@ -22,6 +22,7 @@ from noansatz.networks.evidence.schedule import (
 )
 from noansatz.networks.evidence.workspace import (
     CHI2,
+    DAMPING,
     ERROR,
     FINISHED,
     GAMMA,
@@ -69,9 +70,13 @@ def train(
     alphas: Array | float,
     schedule: Schedule,
     keep_course: bool = False,
+    damping: Array | float = 1e-9,
 ) -> Minima:
-    """Train from each row of `weights`, (starts, W), and these first values of α."""
-    work, pool = _trained(misfit, gain, weights, alphas, schedule, keep_course)
+    """Train from each row of `weights`, (starts, W), and these first values of α.
+
+    `damping` is each start's first one, over the sum of the squares of the matrix.
+    """
+    work, pool = _trained(misfit, gain, weights, alphas, schedule, keep_course, damping)
     states, places = pool.states, work.active
     pool.course[..., 1] += misfit.rest / 2
     return Minima(
@@ -88,7 +93,9 @@ def train(
 def expand(misfit: Misfit, gain: float, weights: Array) -> tuple[float, Array, Array]:
     """χ²/2 of one network, with its gradient and exact Hessian in the weights."""
     size, one_look = len(weights), Schedule(RPROP, iterations=1, rounds=1)
-    work, pool = _trained(misfit, gain, weights[None], 1.0, one_look, keep_course=False)
+    work, pool = _trained(
+        misfit, gain, weights[None], 1.0, one_look, keep_course=False, damping=0.0
+    )
     lane, places = work.room[:, 0], work.active
     gram = lane[places.gram : places.bending].reshape(size + 2, -1)[:, :size]
     lower, rows = np.tril(gram[:size]), np.arange(size - 1)[:, None]
@@ -103,6 +110,7 @@ def _trained(
     alphas: Array | float,
     schedule: Schedule,
     keep_course: bool,
+    damping: Array | float,
 ) -> tuple[Workspace, _Pool]:
     packed, (starts, size) = misfit.packed(gain), weights.shape
     work = workspace(packed, size, keeps_steps=schedule.optimiser != LEVENBERG_MARQUARDT)
@@ -111,6 +119,7 @@ def _trained(
     states[:, CHI2], states[:, ERROR], states[:, SLACK] = np.inf, np.inf, schedule.slack
     states[:, places.weights : places.alphas] = states[:, places.trial : places.steps] = weights
     states[:, places.alphas : places.trial] = alphas
+    states[:, DAMPING] = damping * (packed.coefficient @ packed.coefficient)
     course = np.full((starts, schedule.rounds * keep_course, 2 + groups), np.nan)
     queue, (active, ended) = np.arange(starts), np.full((2, WIDTH), _IDLE)
     shape = starts, places.gram, size, course.shape[1], groups
