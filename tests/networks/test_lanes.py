@@ -1,8 +1,10 @@
 import numba
 import numpy as np
+from scipy import stats
 
 from noansatz.networks.lanes import any_lane, load, spread, store, total, where
 from noansatz.networks.padding import WIDTH, aligned_zeros, padded
+from noansatz.networks.posterior.randomness import normals, uniforms
 
 
 @numba.njit
@@ -26,6 +28,38 @@ def test_lanes_compute_what_numpy_does():
     np.testing.assert_array_equal(out[2], np.where((x > 1) & (x <= 90), abs(x) ** 0.5, -x / 2))
     np.testing.assert_allclose(squares, x @ x)
     assert not negative
+
+
+@numba.njit
+def logarithms(x, out):
+    for i in range(0, len(x), WIDTH):
+        store(out, (0, i), np.log(np.exp(load(x, i)) * 3))
+        store(out, (1, i), np.logaddexp(0.0, load(x, i)))
+
+
+def test_logarithms_keep_their_precision():
+    x = np.random.default_rng(0).uniform(-250, 250, 8000)
+    out = np.empty((2, len(x)))
+    logarithms(x, out)
+    np.testing.assert_allclose(out[0], x + np.log(3), rtol=1e-15, atol=1e-15)
+    np.testing.assert_allclose(out[1], np.logaddexp(0, x), rtol=1e-14)
+
+
+@numba.njit
+def random_numbers(counter, out):
+    for i in range(0, out.shape[1], WIDTH):
+        store(out, (0, i), uniforms(counter))
+        store(out, (1, i), normals(counter))
+
+
+def test_random_numbers_are_those_of_splitmix64():
+    out = np.empty((2, 80_000))
+    random_numbers(np.array([1 - WIDTH]), out)
+    # The first outputs of the reference implementation, from the seed 0.
+    published = [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4, 0x06C45D188009454F]
+    assert out[0, :3].tolist() == [(word >> 11) / 2**53 for word in published]
+    assert stats.kstest(out[0], "uniform").pvalue > 1e-3
+    assert stats.kstest(out[1], "norm").pvalue > 1e-3
 
 
 def test_padded_arrays_are_aligned_whole_lanes():

@@ -11,24 +11,65 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.types import unliteral
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+
+class _PieceLibrary(JITCodeLibrary):
+    """Code that is only ever linked into a kernel.
+
+    Numba would optimise it, and make machine code of it, again within each of its callers.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_specific(self) -> None:
+        bodies = {f: f.linkage for f in self._final_module.functions if not f.is_declaration}
+        for function in bodies:
+            function.linkage = "available_externally"
+        super()._finalize_specific()
+        for function, linkage in bodies.items():
+            function.linkage = linkage
+
+
+class _PieceCompiler(Compiler):
+    def __init__(self, typing: Any, target: Any, _: Any, *others: Any) -> None:
+        super().__init__(typing, target, _PieceLibrary(target.codegen(), "piece"), *others)
+
 
 # NaN and infinity keep their meaning: kernels use them to reject a step.
 _ARITHMETIC = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
 # Pieces allocate nothing, so they need no reference counts, which cost more than a small step.
-_PIECE = {**_ARITHMETIC, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_PIECE = {
+    **_ARITHMETIC,
+    "_nrt": False,
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+    "pipeline_class": _PieceCompiler,
+}
+OVERLOAD: dict[str, Any] = {"jit_options": {"forceinline": True, **_PIECE}, "strict": False}
 _FIRST_CALL = threading.Lock()
 
 
 def piece(function: F) -> F:
     """A part of a kernel. It cannot allocate, return an array, or be called from Python."""
-    return cast(F, numba.njit(**_PIECE)(function))
+    return cast(F, _for_any_value(numba.njit(**_PIECE)(function)))
 
 
 def inlined(function: F) -> F:
     """A `piece` that is merged into its callers."""
-    return cast(F, numba.njit(forceinline=True, **_PIECE)(function))
+    return cast(F, _for_any_value(numba.njit(forceinline=True, **_PIECE)(function)))
+
+
+def _for_any_value(compiled: Any) -> Any:
+    """Numba would compile a function again for each constant that it is called with."""
+    template = compiled.get_call_template
+    compiled.get_call_template = lambda kinds, named: template(tuple(map(unliteral, kinds)), named)
+    return compiled
 
 
 def kernel(function: F) -> F:

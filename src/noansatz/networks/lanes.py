@@ -1,8 +1,8 @@
 """Eight float64 numbers that kernels treat as one.
 
-`Lanes` take + − × / and comparisons, with each other and with scalars, and `abs`, `np.sqrt`,
-`np.exp` and `np.cos`. So a formula written for NumPy arrays compiles for them unchanged. LLVM
-maps them onto whatever vector registers the processor has.
+`Lanes` take + − × / and comparisons, with each other and with scalars, and `abs` and NumPy's
+`sqrt`, `exp`, `log`, `logaddexp`, `cos`, `minimum` and `maximum`. So a formula written for arrays
+compiles for them unchanged. LLVM maps them onto whatever vector registers the processor has.
 """
 
 import math
@@ -14,10 +14,19 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    lower_cast,
+    models,
+    overload,
+    register_model,
+    type_callable,
+)
 
-from noansatz.networks.compiling import inlined
+from noansatz.networks.compiling import OVERLOAD
 from noansatz.networks.padding import WIDTH
+from noansatz.networks.views import ArrayView, content, located, made, tagged
 
 Lanes: TypeAlias = Any
 
@@ -58,6 +67,11 @@ def _widened(context: Any, builder: Any, value: Any, numba_type: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(_INT32, WIDTH)(None))
 
 
+@lower_cast(types.Number, LanesType)
+def _number_to_lanes(context: Any, builder: Any, source: Any, _: Any, value: Any) -> Any:
+    return _widened(context, builder, value, source)
+
+
 def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values, signature.args, strict=True)
@@ -68,10 +82,6 @@ def _lowering(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 def _unary(emit: Callable[..., Any], result: Any = lanes) -> Any:
     return intrinsic(lambda _, a: (result(a), _lowering(emit)))
-
-
-def _binary(emit: Callable[..., Any], result: Any = lanes) -> Any:
-    return intrinsic(lambda _, a, b: (result(a, b), _lowering(emit)))
 
 
 def _llvm(name: str, result: Any = _DOUBLES, suffix: str = "f64") -> Callable[..., Any]:
@@ -85,55 +95,50 @@ def _llvm(name: str, result: Any = _DOUBLES, suffix: str = "f64") -> Callable[..
     return emit
 
 
-def _teach_unary(function: Any, implementation: Any) -> None:
-    overload(function, jit_options={"forceinline": True})(
-        lambda a: (lambda a: implementation(a)) if a == lanes else None
-    )
+def _teach_unary(function: Any, emit: Callable[..., Any]) -> None:
+    type_callable(function)(lambda _: lambda a: lanes if a == lanes else None)
+    lower_builtin(function, LanesType)(_lowering(emit))
 
 
-def _teach_binary(functions: list[Any], implementation: Any, operand: Any = lanes) -> None:
-    for function in functions:
-        overload(function, jit_options={"forceinline": True})(
-            lambda a, b: (lambda a, b: implementation(a, b)) if operand in (a, b) else None
-        )
+def _teach_binary(
+    function: Any, emit: Callable[..., Any], result: Any = lanes, operand: Any = lanes
+) -> None:
+    type_callable(function)(lambda _: lambda a, b: result if operand in (a, b) else None)
+    for pair in ((operand, operand), (operand, types.Number), (types.Number, operand)):
+        lower_builtin(function, *pair)(_lowering(emit))
 
 
 def _teach_operators() -> None:
     def arithmetic(name: str) -> Any:
-        return _binary(lambda builder, a, b: getattr(builder, name)(a, b, flags=_FUSED))
+        return lambda builder, a, b: getattr(builder, name)(a, b, flags=_FUSED)
 
     def comparison(sign: str) -> Any:
-        return _binary(lambda builder, a, b: builder.fcmp_ordered(sign, a, b), mask)
+        return lambda builder, a, b: builder.fcmp_ordered(sign, a, b)
 
-    _teach_binary([operator.add, operator.iadd], arithmetic("fadd"))
-    _teach_binary([operator.sub, operator.isub], arithmetic("fsub"))
-    _teach_binary([operator.mul, operator.imul], arithmetic("fmul"))
-    _teach_binary([operator.truediv, operator.itruediv], arithmetic("fdiv"))
-    for name, sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">="}.items():
-        _teach_binary([getattr(operator, name)], comparison(sign))
-    _teach_binary([operator.and_], _binary(lambda builder, a, b: builder.and_(a, b), mask), mask)
-    _teach_binary([operator.or_], _binary(lambda builder, a, b: builder.or_(a, b), mask), mask)
-    _teach_unary(operator.neg, _unary(lambda builder, a: builder.fneg(a)))
-    _teach_unary(abs, _unary(_llvm("fabs")))
-    _teach_unary(np.sqrt, _unary(_llvm("sqrt")))
+    def choice(sign: str) -> Any:
+        return lambda builder, a, b: builder.select(builder.fcmp_ordered(sign, b, a), b, a)
+
+    for name, code in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+        _teach_binary(getattr(operator, name), arithmetic(code))
+        _teach_binary(getattr(operator, f"i{name}"), arithmetic(code))
+    for name, sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
+        _teach_binary(getattr(operator, name), comparison(sign), mask)
+    _teach_binary(operator.and_, ir.IRBuilder.and_, mask, mask)
+    _teach_binary(operator.or_, ir.IRBuilder.or_, mask, mask)
+    _teach_binary(np.minimum, choice("<"))
+    _teach_binary(np.maximum, choice(">"))
+    _teach_unary(operator.neg, ir.IRBuilder.fneg)
+    _teach_unary(abs, _llvm("fabs"))
+    _teach_unary(np.sqrt, _llvm("sqrt"))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, values[0])
-    several = isinstance(index_type, types.BaseTuple)
-    indices = cgutils.unpack_tuple(builder, values[1]) if several else [values[1]]
-    kinds = list(index_type) if several else [index_type]
-    indices = [
-        context.cast(builder, *pair, types.intp) for pair in zip(indices, kinds, strict=True)
-    ]
-    indices += [context.get_constant(types.intp, 0)] * (array_type.ndim - len(indices))
-    pointer = cgutils.get_item_pointer(context, builder, array_type, array, indices)
-    return builder.bitcast(pointer, _DOUBLES.as_pointer())
+    address, _ = located(context, builder, signature.args, values)
+    return builder.bitcast(address, _DOUBLES.as_pointer())
 
 
 def _holds_lanes(array: Any) -> bool:
-    return bool(array.dtype == types.float64 and array.layout == "C")
+    return bool(array.dtype == types.float64 and getattr(array, "layout", "C") == "C")
 
 
 @intrinsic
@@ -141,7 +146,8 @@ def load(_: Any, array: Any, index: Any) -> Any:
     """The eight numbers of a contiguous array from `index` on; missing indices are zero."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=8, typ=_DOUBLES)
+        address = _address(context, builder, signature, values)
+        return tagged(builder, builder.load(address, align=8, typ=_DOUBLES), content(lanes))
 
     return (lanes(array, index), generate) if _holds_lanes(array) else None
 
@@ -152,7 +158,8 @@ def store(_: Any, array: Any, index: Any, value: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         value = _widened(context, builder, values[2], signature.args[2])
-        builder.store(value, _address(context, builder, signature, values), align=8)
+        address = _address(context, builder, signature, values)
+        tagged(builder, builder.store(value, address, align=8), content(lanes))
         return context.get_dummy_value()
 
     return (types.none(array, index, value), generate) if _holds_lanes(array) else None
@@ -164,13 +171,76 @@ def where(_: Any, condition: Any, chosen: Any, otherwise: Any) -> Any:
     return lanes(condition, chosen, otherwise), _lowering(lambda builder, *v: builder.select(*v))
 
 
+@intrinsic
+def in_lanes(_: Any, view: Any) -> Any:
+    """A view of an array whose last axis has eight numbers, as an array of `Lanes`."""
+    result = ArrayView(lanes, view.ndim - 1)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        shape = cgutils.unpack_tuple(builder, builder.extract_value(values[0], 1))
+        return made(context, builder, result, builder.extract_value(values[0], 0), shape[:-1])
+
+    return result(view), generate
+
+
+@intrinsic
+def eight_sums(_: Any) -> Any:
+    """Eight `Lanes` of zeros that LLVM can keep in registers, for `totals`."""
+    result, block = ArrayView(lanes, 1), ir.ArrayType(_DOUBLES, WIDTH)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        room = cgutils.alloca_once_value(builder, block(None))
+        return made(context, builder, result, room, [ir.IntType(64)(WIDTH)])
+
+    return result(), generate
+
+
+@intrinsic
+def totals(_: Any, sums: Any) -> Any:
+    """The `total` of each of eight `Lanes`, lane by lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.extract_value(values[0], 0)
+        level = [builder.load(builder.gep(first, [_INT32(k)]), align=8) for k in range(WIDTH)]
+        evens, odds = (_order(range(start, 2 * WIDTH, 2)) for start in (0, 1))
+        while len(level) > 1:
+            level = [
+                builder.fadd(*(builder.shuffle_vector(a, b, order) for order in (evens, odds)))
+                for a, b in zip(level[::2], level[1::2], strict=True)
+            ]
+        return level[0]
+
+    return lanes(sums), generate
+
+
+@intrinsic
+def lane(_: Any, value: Any, index: Any) -> Any:
+    """One of the eight numbers."""
+    return types.float64(value, types.intp), lambda _, builder, __, v: builder.extract_element(*v)
+
+
+@intrinsic
+def lane_numbers(_: Any) -> Any:
+    """0 to 7."""
+    return lanes(), lambda *_: _DOUBLES([float(k) for k in range(WIDTH)])
+
+
+def _order(indices: Any) -> Any:
+    return ir.VectorType(_INT32, WIDTH)(list(indices))
+
+
 def _emit_total(builder: Any, value: Any) -> Any:
     half = WIDTH // 2
     while half:
-        order = ir.VectorType(_INT32, WIDTH)([(lane + half) % WIDTH for lane in range(WIDTH)])
+        order = _order((k + half) % WIDTH for k in range(WIDTH))
         value = builder.fadd(value, builder.shuffle_vector(value, value, order))
         half //= 2
     return builder.extract_element(value, _INT32(0))
+
+
+def _emit_exponent(builder: Any, value: Any) -> Any:
+    bits = builder.lshr(builder.bitcast(value, _INTEGERS), _INTEGERS([52] * WIDTH))
+    return builder.sitofp(builder.sub(bits, _INTEGERS([1023] * WIDTH)), _DOUBLES)
 
 
 def _emit_power_of_two(builder: Any, exponent: Any) -> Any:
@@ -181,9 +251,11 @@ def _emit_power_of_two(builder: Any, exponent: Any) -> Any:
 
 spread = _unary(lambda _, value: value)
 total = _unary(_emit_total, types.float64)
+largest = _unary(_llvm("vector.reduce.fmax", ir.DoubleType()), types.float64)
 any_lane = _unary(_llvm("vector.reduce.or", ir.IntType(1), "i1"), types.boolean)
 _nearest_integer = _unary(_llvm("rint"))
 _power_of_two = _unary(_emit_power_of_two)
+_exponent = _unary(_emit_exponent)
 
 
 def _polynomial(coefficients: list[float]) -> Any:
@@ -208,18 +280,29 @@ _LN2_HIGH = float(np.float32(math.log(2)))
 _LN2_LOW = -1.904654299957768e-09
 _exp_series = _polynomial([1 / math.factorial(k) for k in range(13)])
 _sinc_series = _polynomial([(-1) ** k / math.factorial(2 * k + 1) for k in range(10)])
+_atanh_series = _polynomial([2 / (2 * k + 1) for k in range(10)])
 
 
-@inlined
 def _exp(x: Lanes) -> Lanes:
     # The limits keep products of two results clear of subnormal numbers, which are slow.
-    x = where(x < -300.0, -300.0, x)
-    x = where(x > 300.0, 300.0, x)
+    x = np.minimum(np.maximum(x, -300.0), 300.0)
     twos = _nearest_integer(x * (1 / math.log(2)))
     return _exp_series(x - twos * _LN2_HIGH - twos * _LN2_LOW) * _power_of_two(twos)
 
 
-@inlined
+def _log(x: Lanes) -> Lanes:
+    twos = _exponent(x * math.sqrt(2))
+    rest = x * _power_of_two(-twos)
+    ratio = (rest - 1) / (rest + 1)
+    return where(x > 0, twos * math.log(2) + ratio * _atanh_series(ratio * ratio), -np.inf)
+
+
+def _logaddexp(a: Lanes, b: Lanes) -> Lanes:
+    small = np.exp(-abs(a - b))
+    # The last term puts back what adding 1 rounds away.
+    return np.maximum(a, b) + np.log(1 + small) + (small - ((1 + small) - 1))
+
+
 def _cos(x: Lanes) -> Lanes:
     turns = x * (0.5 / math.pi)
     angle = (0.25 - abs(turns - _nearest_integer(turns))) * (2 * math.pi)
@@ -227,5 +310,7 @@ def _cos(x: Lanes) -> Lanes:
 
 
 _teach_operators()
-_teach_unary(np.exp, _exp)
-_teach_unary(np.cos, _cos)
+overload(np.exp, **OVERLOAD)(lambda x: _exp if x == lanes else None)
+overload(np.log, **OVERLOAD)(lambda x: _log if x == lanes else None)
+overload(np.cos, **OVERLOAD)(lambda x: _cos if x == lanes else None)
+overload(np.logaddexp, **OVERLOAD)(lambda a, b: _logaddexp if lanes in (a, b) else None)

@@ -18,7 +18,7 @@ _NUMBERS_IN_CACHE = 16_000
 
 @cache
 def _in_one_column(kind: int) -> Any:
-    return lambda u, frequency, phase: shapes.SHAPES[kind](u, u * u, frequency * u + phase)
+    return lambda u, frequency, phase: shapes.shape(kind, u, u * u, frequency * u + phase)
 
 
 def units_of(members: Array, sizes: Array) -> Array:
@@ -78,11 +78,11 @@ class Networks:
     @cached_property
     def _labels(self) -> Array:
         """Each unit's kind, plus the number of kinds for each earlier one like it in its member."""
-        keys = self._owners * len(shapes.SHAPES) + self.kinds
+        keys = self._owners * shapes.KINDS + self.kinds
         order = np.argsort(keys, kind="stable")
         repeats = np.empty(len(keys), int)
         repeats[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
-        return self.kinds + len(shapes.SHAPES) * repeats
+        return self.kinds + shapes.KINDS * repeats
 
     def evaluate(self, points: Array, order: int = 0, members: slice = EVERY_MEMBER) -> Array:
         first, last, _ = members.indices(len(self))
@@ -103,7 +103,7 @@ class Networks:
         for label in set(labels.tolist()):
             units = start + np.flatnonzero(labels == label)
             for begin in range(0, len(units), size + 1):
-                yield label % len(shapes.SHAPES), units[begin : begin + size + 1]
+                yield label % shapes.KINDS, units[begin : begin + size + 1]
 
     def _coordinates(self, points: Array, order: int) -> Array:
         """(order + 1, columns, scales, n): standardised x, and its derivatives."""
@@ -130,7 +130,7 @@ class Networks:
             return chain_rule(_in_one_column(kind), list(arguments[0]), frequency, phase)
         u, square = np.sum(arguments, axis=0)[0], np.sum(np.square(arguments), axis=0)[0]
         with np.errstate(over="ignore"):
-            return [shapes.SHAPES[kind](u, square, frequency * u + phase)]
+            return [shapes.shape(kind, u, square, frequency * u + phase)]
 
     def _warped(self, outputs: Array, rungs: Array) -> Array:
         values = np.empty(outputs.shape[1:])

@@ -70,21 +70,23 @@ def prior_network(random, scales, ladder):
         random.normal(usual, p.log_slope_spread, n),
     )
     spacing = scales.spacings[0, scale, np.clip((centre / 3**0.5 + 1) * 64, 0, 127).astype(int)]
-    steepness = np.where(kinds >= shapes.GAUSSIAN, p.peak_steepness, p.step_steepness)
+    steps = np.isin(kinds, [shapes.STEP, shapes.EDGE, shapes.LINE, shapes.KNEE, shapes.BEND])
+    steepness = np.where(steps, p.step_steepness, p.peak_steepness)
     slope = np.minimum(np.exp(log_slope), steepness / spacing)
 
     shared = random.normal(p.log_variance, p.log_variance_spread)
     variance = np.exp(random.normal(shared, p.log_gain_spread, n))
     variance = np.minimum(variance, most_variance(slope, centre))
-    straight = np.isin(kinds, [shapes.LINE, shapes.KNEE])
+    knees = np.isin(kinds, [shapes.KNEE, shapes.BEND])
+    straight = knees | (kinds == shapes.LINE)
     variance *= np.where(straight, 1 / slope**2, 1 + p.broad_gain / slope**2)
     if ladder[rung, 0] in (shapes.SINH, shapes.EXPONENTIAL):
-        change = np.where(kinds == shapes.KNEE, slope * spacing, np.minimum(slope * spacing / 2, 1))
+        change = np.where(knees, slope * spacing, np.minimum(slope * spacing / 2, 1))
         jump = np.maximum(p.most_jump / ladder[rung, 5], 0.3 * spacing)
         variance = np.where(
             kinds == shapes.LINE, variance, np.minimum(variance, (jump / change) ** 2)
         )
-    pitch, *others = random.uniform(*np.log([p.lowest_frequency, scales.highest_frequency]), n + 1)
+    pitch, *others = random.uniform(p.lowest_log_frequency, np.log(scales.highest_frequency), n + 1)
     near_pitch = random.normal(pitch, p.pitch_spread, n)
     frequency = np.exp(np.where(random.random(n) < p.pitched, near_pitch, others))
     return Networks(
@@ -124,7 +126,7 @@ def features(ensemble):
             summed(abs(ensemble.centres[:, 0])),
             summed(
                 abs(ensemble.frequencies * ensemble.slopes[:, 0])
-                * (ensemble.kinds >= shapes.RINGING)
+                * np.isin(ensemble.kinds, [shapes.RINGING, shapes.WAVE])
             ),
         ]
     )
@@ -199,7 +201,7 @@ def test_a_fixed_small_network_agrees_with_numpyro():
     )
     pilot, where = warm_up(observation), np.linspace(0, 3.2, 9)
     p = PRIOR._replace(
-        kinds=(1.0, *[0.0] * 7), one_more_unit=1e9, unusual_slopes=0.0, step_steepness=1e9
+        kinds=(1.0, *[0.0] * 11), one_more_unit=1e9, unusual_slopes=0.0, step_steepness=1e9
     )
     ours = posterior(observation, pilot.ladders, 0, 2000, p, most_units=2, wanted=8000)
     assert (ours.sizes == 2).all()

@@ -42,12 +42,10 @@ class Chains:
             settings[:, at.RUNG] = np.minimum(
                 settings[:, at.RUNG], model.functions[:, at.RUNGS] - 1
             )
-            start, random = (
-                position._replace(settings=settings),
-                stream(self._seed, index, self._runs),
-            )
+            start = position._replace(settings=settings)
+            counter = int(stream(self._seed, index, self._runs).integers(2**62))
             own = schedule._replace(hold_rungs=index in self.held_rungs)
-            runs.append(Run(model, self.prior, tape, own, probes, start, random))
+            runs.append(Run(model, self.prior, tape, own, probes, start, counter))
         outcomes = self._runner.map(do_run, runs, label)
         self.positions = [outcome.position for outcome in outcomes]
         self._acceptances = np.array([outcome.acceptance for outcome in outcomes])

@@ -76,7 +76,7 @@ def _for_operators(prior: Prior) -> Prior:
     """What an operator hides, the data cannot ask for: so the prior must keep it in the band."""
     kinds = np.array(prior.kinds)
     # With most of its crests hidden, a wave would stand in for a peak.
-    kinds[shapes.RINGING :] /= _RARER
+    kinds[[shapes.RINGING, shapes.WAVE]] /= _RARER
     chances = tuple((kinds / kinds.sum()).tolist())
     return prior._replace(kinds=chances, fewest_units=12, log_gain_spread=1.0)
 
@@ -87,7 +87,7 @@ def networks(record: Record, function: int, axes: Array, ladder: Array) -> Netwo
     hidden = own & (record.units[:, at.KIND] >= 0)
     units = record.units[hidden]
     fields = at.AXIS_FIELDS * np.arange(len(axes))
-    is_wave = units[:, at.KIND] >= shapes.RINGING
+    is_wave = shapes.is_wave(units[:, at.KIND])
     return Networks(
         axes=axes[..., : at.SCALE_CHANCE].copy(),
         warps=ladder[:, : at.LOG_RUNG_CHANCE].copy(),

@@ -12,7 +12,7 @@ from noansatz.methods.posterior.y_scales import RUNGS, unwarped
 from noansatz.model.evaluation import Slot
 from noansatz.model.expressions import Expression, Linear, Matrix
 from noansatz.model.problem import Problem, stacked
-from noansatz.networks.padding import aligned_zeros, padded, padded_size
+from noansatz.networks.padding import WIDTH, aligned_zeros, padded, padded_size
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior.arrays import Model
 
@@ -72,9 +72,9 @@ class Surrogate:
             coordinates=aligned_zeros(columns, SCALES, firsts[-1]),
             axes=np.zeros((count, columns, SCALES, 4)),
             spacings=np.ones((count, columns, SCALES, CELLS)),
-            highest_frequency=np.array([scale.highest_frequency for scale in self.scales]),
+            highest_log_frequency=np.log([scale.highest_frequency for scale in self.scales]),
             warps=np.zeros((count, RUNGS, at.WARP_FIELDS)),
-            slopes=aligned_zeros(RUNGS, firsts[-1]),
+            slopes=aligned_zeros(RUNGS, firsts[-1] + WIDTH),
             runs=np.concatenate([np.zeros((0, 5), int), *(table for table, _ in runs)]),
             run_weights=padded(np.concatenate([[], *(weights for _, weights in runs)])),
             base=padded(values - (state[layout.parameter_block] - means) @ by_parameter),

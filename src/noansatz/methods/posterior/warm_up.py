@@ -16,9 +16,9 @@ from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Model, Record, Schedule
 
-STEPS_IN_BLOCK = 16
+STEPS_IN_BLOCK = 8
 _SAMPLES = 48
-_COOLING_BLOCKS = 8
+_COOLING_BLOCKS = 4
 _INDIRECT_STAGES = 8
 _HOPELESS = 300
 
@@ -74,7 +74,7 @@ class WarmUp:
         blocks = max(round(effort * _COOLING_BLOCKS * (1 if self._direct else 0.5)), 1)
         chains.held_rungs = self._rungs_to_try(len(chains.positions))
         for stage in range(stages):
-            schedule = Schedule(_SAMPLES, blocks, STEPS_IN_BLOCK, *powers[stage : stage + 2])
+            schedule = Schedule(_SAMPLES, 1, blocks * STEPS_IN_BLOCK, *powers[stage : stage + 2])
             records = self._advance(chains, schedule)
             if stage == stages - 1:
                 chains.replace_stragglers(records)
@@ -87,7 +87,7 @@ class WarmUp:
             exact = self.needs_correction
             self.schedule = self.schedule._replace(exact=exact)
             steps = self.schedule.steps
-            records = self._advance(chains, self.schedule._replace(blocks=blocks * 8 // steps + 1))
+            records = self._advance(chains, self.schedule._replace(blocks=blocks * 4 // steps + 1))
             replaced = chains.replace_stragglers(records)
             if exact or self._has_x_errors:
                 states = self._late_states(records)

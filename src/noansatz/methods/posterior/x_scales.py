@@ -73,9 +73,8 @@ def _floors(
     if linear == 1:
         return np.zeros(SCALES), np.eye(SCALES)[0]
     least = places[places > 0].min(initial=high) if reaches_zero else low
-    lowest = function.x_floor or (
-        least if reaches_zero else least * min(1.5 * (low / high) ** 0.3, 0.75)
-    )
+    below = 1 if low <= 0 else 0.2 if reaches_zero else min(0.3 * (low / high) ** 0.3, 0.15)
+    lowest = function.x_floor or below * least
     if function.x_scale == "log":
         return np.r_[0, np.full(SCALES - 1, lowest)], np.eye(SCALES)[1]
     floors = np.geomspace(lowest, max(high / 6, lowest), SCALES - 1)

@@ -1,14 +1,16 @@
 """The arrays that the sampler's kernels share, and the meaning of their columns."""
 
+import math
 from typing import NamedTuple
 
 from noansatz.data.arrays import Array
 
 # A row of a table of units. It goes on with one group of `AXIS_FIELDS` for each column of x.
-FUNCTION, KIND, JITTER, GAIN, FREQUENCY, PHASE, WEIGHT = range(7)
+FUNCTION, KIND, JITTER, LOG_GAIN, FREQUENCY, PHASE, WEIGHT, PRECISION = range(8)
+NO_FUNCTION = -1
 # The last three follow from the others: the centre and the slope that the unit acts with, and the
 # distance between the data there.
-SCALE, CENTRE, LOG_SLOPE, SIGN, PLACE, SLOPE, SPACING = range(7, 14)
+SCALE, CENTRE, LOG_SLOPE, SIGN, PLACE, SLOPE, SPACING = range(8, 15)
 AXIS_FIELDS = 7
 # A row of `Model.functions`.
 FIRST_SITE, SITES, COLUMNS, RUNGS, FIRST_RUN, LAST_RUN = range(6)
@@ -19,7 +21,7 @@ FLOOR, MIDDLE, WIDTH_OF_SCALE, SCALE_CHANCE = range(4)
 WARP, KNEE_OF_WARP, CEILING, DEPTH, OFFSET, SPREAD, LOG_RUNG_CHANCE = range(7)
 WARP_FIELDS = 7
 # A row of `Position.settings`.
-WEIGHT_VARIANCE, USUAL_LOG_SLOPE, RUNG, LOG_PITCH = range(4)
+LOG_VARIANCE, USUAL_LOG_SLOPE, RUNG, LOG_PITCH = range(4)
 
 NOISE_KNOTS = 8
 HALF_RANGE = 3**0.5
@@ -29,7 +31,11 @@ HALF_RANGE = 3**0.5
 class Prior(NamedTuple):
     """The prior over networks, for standardised x and y. docs/prior.md explains each number."""
 
-    kinds: tuple[float, ...] = (0.2, 0.1, 0.15, 0.17, 0.13, 0.15, 0.05, 0.05)
+    # fmt: off
+    kinds: tuple[float, ...] = (
+        0.14, 0.09, 0.11, 0.14, 0.11, 0.13, 0.045, 0.045, 0.07, 0.05, 0.04, 0.03
+    )
+    # fmt: on
     one_more_unit: float = 0.9
     fewest_units: int = 0
     thrift: float = 0.3
@@ -51,7 +57,7 @@ class Prior(NamedTuple):
     peak_steepness: float = 2.5
     step_steepness: float = 10.0
     bias_variance: float = 16.0
-    lowest_frequency: float = 1.5
+    lowest_log_frequency: float = math.log(1.5)
     pitched: float = 0.85
     pitch_spread: float = 0.1
     noise_level_spread: float = 2.0
@@ -69,7 +75,7 @@ class Model(NamedTuple):
         coordinates: (columns, scales, sites) standardised x.
         axes: (functions, columns, scales, 4).
         spacings: (functions, columns, scales, cells) the distance between data across the range.
-        highest_frequency: (functions,) of waves.
+        highest_log_frequency: (functions,) of waves.
         warps: (functions, rungs, 7).
         slopes: (rungs, sites) of each warp at the reference.
         runs, run_weights: The Jacobian, as runs of entries along rows or diagonals.
@@ -85,7 +91,7 @@ class Model(NamedTuple):
     coordinates: Array
     axes: Array
     spacings: Array
-    highest_frequency: Array
+    highest_log_frequency: Array
     warps: Array
     slopes: Array
     runs: Array
@@ -148,6 +154,7 @@ class Factor(NamedTuple):
         products: (slots, 1 + stiff) a column's product with the target, then its stiff rows.
         lower: (places, places) Cholesky factor of the weights' precision.
         solved: (places, 1 + stiff) `lower`⁻¹ `products`.
+        turns: (places, 2) room for the cosines and sines of rotations.
         row_weights: (rows,) from the temperature and the noise; zero for stiff rows.
     """
 
@@ -163,8 +170,31 @@ class Factor(NamedTuple):
     target: Array
     stiff_target: Array
     stiff_lower: Array
+    turns: Array
+
+
+class Batch(NamedTuple):
+    """Eight units of one function that are worked on at once; the last axis is theirs.
+
+    Attributes:
+        slots: Where their outputs and columns go.
+        units: (fields, 8).
+        overlaps: (places, 8) products with the columns in each place, and then with themselves.
+        products, row, solved, stiff_lower: What each would add to the `Factor`.
+        squares, sloped: (sites,) room for u², and for a run times the warp's slopes.
+    """
+
+    slots: Array
+    units: Array
+    overlaps: Array
+    products: Array
+    row: Array
+    solved: Array
+    stiff_lower: Array
+    squares: Array
     sloped: Array
-    others: Array
+    kind_chances: Array
+    scale_chances: Array
 
 
 class Draw(NamedTuple):
@@ -179,6 +209,19 @@ class Draw(NamedTuple):
     network: Array
     memory: Array
     probed: Array
+
+
+class Chain(NamedTuple):
+    """All that the steps of one chain read and change. `counter` sets its random numbers."""
+
+    model: Model
+    prior: Prior
+    tape: Tape
+    position: Position
+    factor: Factor
+    batch: Batch
+    draw: Draw
+    counter: Array
 
 
 class Schedule(NamedTuple):

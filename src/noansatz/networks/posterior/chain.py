@@ -1,35 +1,31 @@
 """The Markov chain.
 
-A block of steps samples the linearised problem, with the output weights integrated out. Each
-step is reversible, so one test against the exact likelihood makes the block exact.
+A block of steps samples the linearised problem, with the output weights integrated out. It visits
+the units in turn, and is undone by visiting them in the opposite order. So one test against the
+exact likelihood makes the block exact, if a rejection reverses the order (Turitsyn et al., 2011).
 """
 
 import math
 
 import numpy as np
-from numpy.random import Generator
 
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import kernel, piece
+from noansatz.networks.lanes import load, store
+from noansatz.networks.padding import WIDTH
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
-from noansatz.networks.posterior.arrays import (
-    Draw,
-    Factor,
-    Model,
-    Position,
-    Prior,
-    Record,
-    Schedule,
-    Tape,
-)
-from noansatz.networks.posterior.marginal import ROWS, UNITS, move_last, rebuild
-from noansatz.networks.posterior.priors import normal
-from noansatz.networks.posterior.shared_moves import move_noise, move_settings, score
-from noansatz.networks.posterior.unit_moves import accepted, move_unit
+from noansatz.networks.posterior.arrays import Chain, Position, Record, Schedule
+from noansatz.networks.posterior.marginal import ROWS, UNITS, put_back, rebuild, score, take_out
+from noansatz.networks.posterior.priors import first_hidden
+from noansatz.networks.posterior.randomness import accepted, normal, normals, uniform
+from noansatz.networks.posterior.shared_moves import move_noise, move_settings
+from noansatz.networks.posterior.unit_moves import move_unit
 from noansatz.networks.posterior.weights import draw_network
+from noansatz.networks.views import viewed
 
-_SETTINGS, _NOISE = 0.06, 0.1
+_SETTINGS, _NOISE = 0.12, 0.08
+_SAMPLES_A_SCORE = 6
 
 
 @piece
@@ -49,35 +45,39 @@ def _copy(source: Position, order: Array, target: Position) -> None:
 
 
 @piece
-def _take_steps(
-    model: Model,
-    prior: Prior,
-    position: Position,
-    factor: Factor,
-    schedule: Schedule,
-    power: float,
-    random: Generator,
-) -> None:
-    for _ in range(schedule.steps):
-        choice = random.random()
-        if choice < _NOISE and choice >= _SETTINGS and len(position.noise) and power == 1:
-            move_noise(model, prior, position, factor, power, random)
-        elif len(model.functions) == 0:
-            continue
-        elif choice < _SETTINGS:
-            move_settings(model, prior, position, factor, power, schedule.hold_rungs, random)
-        else:
-            move_unit(model, prior, position, factor, random)
+def _return_to(chain: Chain, held: Position) -> None:
+    """Go back to `held`, and from there visit its units in the opposite order."""
+    order, first, count = chain.factor.order, first_hidden(chain), held.used[0]
+    for slot in range(len(order)):
+        order[slot] = slot
+    _copy(held, order, chain.position)
+    for place in range(first, count):
+        order[place] = count - 1 - (place - first)
+    _copy(chain.position, order, held)
 
 
 @piece
-def _renew_jitter(position: Position, order: Array, renewal: float, random: Generator) -> None:
-    kept = math.sqrt(1 - renewal * renewal)
-    for k in range(len(position.jitter)):
-        position.jitter[k] = kept * position.jitter[k] + renewal * normal(random)
+def _take_steps(chain: Chain, steps: int, power: float, hold_rungs: bool) -> None:
+    for _ in range(steps):
+        choice = uniform(chain.counter)
+        if choice > 1 - _NOISE and len(chain.position.noise) and power == 1:
+            move_noise(chain, power)
+        elif len(chain.model.functions) == 0:
+            continue
+        elif choice < _SETTINGS:
+            move_settings(chain, power, hold_rungs)
+        else:
+            move_unit(chain)
+
+
+@piece
+def _renew_jitter(chain: Chain, renewal: float) -> None:
+    position, counter, kept = chain.position, chain.counter, math.sqrt(1 - renewal * renewal)
+    for i in range(0, len(position.jitter), WIDTH):
+        store(position.jitter, i, kept * load(position.jitter, i) + renewal * normals(counter))
     for place in range(position.used[0]):
-        own = position.units[order[place], at.JITTER]
-        position.units[order[place], at.JITTER] = kept * own + renewal * normal(random)
+        unit = position.units[chain.factor.order[place]]
+        unit[at.JITTER] = kept * unit[at.JITTER] + renewal * normal(counter)
 
 
 @piece
@@ -97,32 +97,24 @@ def _write_down(
 
 
 @piece
-def _occam_cost(model: Model, position: Position, factor: Factor) -> float:
+def _occam_cost(chain: Chain) -> float:
     """Roughly, ln(prior volume / posterior volume) of the hidden units' shapes."""
-    first, count, cost = len(model.parameter_columns) + len(model.functions), position.used[0], 0.0
+    position, factor = chain.position, chain.factor
+    first, count, cost = first_hidden(chain), position.used[0], 0.0
     for _ in range(first, count):
-        move_last(factor, first, count)
+        significance = take_out(factor, first, count) ** 2
+        put_back(chain, count - 1)
         free = shapes.FREE_NUMBERS[int(position.units[factor.order[count - 1], at.KIND])]
-        significance = factor.solved[count - 1, 0] ** 2
         cost += 0.4 * free * math.log(1 + significance) + 2 * significance / (4 + significance)
     return cost
 
 
 @kernel
-def advance(
-    model: Model,
-    prior: Prior,
-    tape: Tape,
-    schedule: Schedule,
-    held: Position,
-    position: Position,
-    factor: Factor,
-    draw: Draw,
-    record: Record,
-    random: Generator,
-) -> int:
-    """Run the chain on from `held`, filling `record`. Returns the number of accepted blocks."""
-    written = acceptances = 0
+def advance(whole: Chain, schedule: Schedule, start: Position, room: Record) -> int:
+    """Run the chain on from `start`, filling `room`. Returns the number of accepted blocks."""
+    chain, held, record = viewed(whole), viewed(start), viewed(room)
+    position, factor, draw = chain.position, chain.factor, chain.draw
+    written = acceptances = next_score = 0
     memory, probed = draw.memory, draw.probed
     power, excess, held_score, stale = schedule.first_power, -np.inf, 0.0, True
     growth = (schedule.last_power / power) ** (1 / max(schedule.samples - 1, 1))
@@ -132,20 +124,18 @@ def advance(
         # Before the first sample, an empty block finds the weights of the position as it is.
         for block in range(schedule.blocks if sample >= 0 else 1):
             if stale:
-                for slot in range(len(factor.order)):
-                    factor.order[slot] = slot
-                _copy(held, factor.order, position)
-                rebuild(model, prior, position, factor, power, UNITS)
+                _return_to(chain, held)
+                rebuild(chain, power, UNITS)
             if sample >= 0:
-                # In random order, steps and renewal together are reversible too.
-                before = random.random() < 0.5
+                # In random order, steps and renewal together can be undone too.
+                before = uniform(chain.counter) < 0.5
                 for turn in range(2):
                     if before == (turn == 0):
-                        _renew_jitter(position, factor.order, schedule.renewal, random)
+                        _renew_jitter(chain, schedule.renewal)
                     else:
-                        _take_steps(model, prior, position, factor, schedule, power, random)
-            new = draw_network(model, prior, tape, position, factor, draw, schedule.exact)
-            stale = not (excess == -np.inf or accepted(new - excess, random))
+                        _take_steps(chain, schedule.steps, power, schedule.hold_rungs)
+            new = draw_network(chain, schedule.exact)
+            stale = not (excess == -np.inf or accepted(chain.counter, new - excess))
             if not stale:
                 excess, acceptances = new, acceptances + (sample >= 0 and new > -np.inf)
                 for place in range(position.used[0]):
@@ -153,9 +143,9 @@ def advance(
                 _copy(position, factor.order, held)
                 for k in range(len(probed)):
                     probed[k] = memory[record.probes[k]]
-                if sample < 0 or block == schedule.blocks - 1:
-                    held_score = score(model, prior, position, factor, power, ROWS) + excess
-                    held_score -= _occam_cost(model, position, factor)
+                if sample + 1 >= next_score:
+                    held_score = score(chain, power, ROWS) + excess - _occam_cost(chain)
+                    next_score += _SAMPLES_A_SCORE
         if sample >= 0:
             _write_down(record, sample, written, held, probed)
             record.scores[sample] = held_score

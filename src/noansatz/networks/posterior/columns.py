@@ -1,122 +1,119 @@
-"""From a unit to its effect on the residuals."""
+"""From a batch of units to their effect on the residuals."""
 
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.networks.compiling import inlined
-from noansatz.networks.lanes import Lanes, load, spread, store, total
+from noansatz.networks.compiling import inlined, piece
+from noansatz.networks.lanes import (
+    Lanes,
+    eight_sums,
+    in_lanes,
+    lane,
+    load,
+    spread,
+    store,
+    total,
+    totals,
+)
 from noansatz.networks.padding import WIDTH
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
-from noansatz.networks.posterior.arrays import Factor, Model, Position
+from noansatz.networks.posterior.arrays import Chain
 
-_step, _line, _knee, _gaussian, _lorentzian, _decay, _ringing, _wave = map(inlined, shapes.SHAPES)
-
-
-@inlined
-def _shape(kind: int, u: Lanes, square: Lanes, angle: Lanes) -> Lanes:
-    if kind == shapes.STEP:
-        return _step(u, square, angle)
-    if kind == shapes.GAUSSIAN:
-        return _gaussian(u, square, angle)
-    if kind == shapes.LORENTZIAN:
-        return _lorentzian(u, square, angle)
-    if kind == shapes.LINE:
-        return _line(u, square, angle)
-    if kind == shapes.WAVE:
-        return _wave(u, square, angle)
-    if kind == shapes.KNEE:
-        return _knee(u, square, angle)
-    if kind == shapes.DECAY:
-        return _decay(u, square, angle)
-    if kind == shapes.RINGING:
-        return _ringing(u, square, angle)
-    return spread(1.0)
+_shape = inlined(shapes.shape)
 
 
-@inlined
-def dot(a: Array, row_a: int, b: Array, row_b: int) -> float:
-    """The product of two padded rows."""
-    even, odd, size = spread(0.0), spread(0.0), a.shape[1]
-    for i in range(0, size - WIDTH, 2 * WIDTH):
-        even += load(a, (row_a, i)) * load(b, (row_b, i))
-        odd += load(a, (row_a, i + WIDTH)) * load(b, (row_b, i + WIDTH))
-    if size % (2 * WIDTH):
-        even += load(a, (row_a, size - WIDTH)) * load(b, (row_b, size - WIDTH))
-    return total(even + odd)
-
-
-@inlined
-def _argument(model: Model, units: Array, slot: int, column: int, site: int) -> Lanes:
-    field = column * at.AXIS_FIELDS
-    x = load(model.coordinates, (column, int(units[slot, field + at.SCALE]), site))
-    slope = units[slot, field + at.SIGN] * units[slot, field + at.SLOPE]
-    return slope * (x - units[slot, field + at.PLACE])
-
-
-@inlined
-def fill_outputs(model: Model, units: Array, outputs: Array, slot: int) -> None:
-    """A unit's output at the sites of its function."""
-    function, kind = int(units[slot, at.FUNCTION]), int(units[slot, at.KIND])
-    if kind == shapes.PARAMETER:
-        return
+@piece
+def fill_outputs(chain: Chain, function: int, first_lane: int, last_lane: int) -> None:
+    """The outputs of the batch's units at the sites of their function."""
+    model, units = chain.model, chain.batch.units
     first, columns = model.functions[function, at.FIRST_SITE], model.functions[function, at.COLUMNS]
-    frequency, phase = units[slot, at.FREQUENCY] / units[slot, at.SLOPE], units[slot, at.PHASE]
-    for i in range(0, model.functions[function, at.SITES], WIDTH):
-        u = _argument(model, units, slot, 0, first + i)
-        square = u * u
-        for column in range(1, columns):
-            more = _argument(model, units, slot, column, first + i)
-            u, square = u + more, square + more * more
-        store(outputs, (slot, i), _shape(kind, u, square, frequency * u + phase))
+    sites, squares = model.functions[function, at.SITES], chain.batch.squares
+    for k in range(first_lane, last_lane):
+        outputs, kind = chain.factor.outputs[chain.batch.slots[k]], int(units[at.KIND, k])
+        frequency, phase = units[at.FREQUENCY, k] / units[at.SLOPE, k], units[at.PHASE, k]
+        for column in range(columns):
+            field, is_last = column * at.AXIS_FIELDS, column == columns - 1
+            x = model.coordinates[column, int(units[field + at.SCALE, k])]
+            slope = units[field + at.SIGN, k] * units[field + at.SLOPE, k]
+            centre = units[field + at.PLACE, k]
+            for i in range(0, sites, WIDTH):
+                u = slope * (load(x, first + i) - centre)
+                square = u * u
+                if column:
+                    u, square = u + load(outputs, i), square + load(squares, i)
+                store(squares, i, square)
+                store(outputs, i, _shape(kind, u, square, frequency * u + phase) if is_last else u)
 
 
 @inlined
-def _add_runs(model: Model, function: int, sloped: Array, columns: Array, slot: int) -> None:
-    runs, weights = model.runs, model.run_weights
-    for run in range(
-        model.functions[function, at.FIRST_RUN], model.functions[function, at.LAST_RUN]
-    ):
-        row, site, first = runs[run, at.ROW], runs[run, at.SITE], runs[run, at.FIRST_WEIGHT]
-        if runs[run, at.ALONG_ROW]:
-            running = spread(0.0)
-            for i in range(0, runs[run, at.LENGTH], WIDTH):
-                running += load(weights, first + i) * load(sloped, site + i)
-            columns[slot, row] += total(running)
+def _dots(vector: Array, length: int, rows: Array, slots: Array, first: int) -> Lanes:
+    """The products of `vector` with the stretches from `first` on of eight of the `rows`."""
+    sums = eight_sums()
+    for i in range(0, length, WIDTH):
+        entries = load(vector, i)
+        for k in range(WIDTH):
+            sums[k] += entries * load(rows, (slots[k], first + i))
+    return totals(sums)
+
+
+@inlined
+def _add_runs(chain: Chain, function: int) -> None:
+    model, slots, sloped = chain.model, chain.batch.slots, chain.batch.sloped
+    outputs, columns, own = chain.factor.outputs, chain.factor.columns, model.functions[function]
+    slopes = model.slopes[int(chain.position.settings[function, at.RUNG])]
+    for index in range(own[at.FIRST_RUN], own[at.LAST_RUN]):
+        run = model.runs[index]
+        row, site, first, length = run[at.ROW], run[at.SITE], run[at.FIRST_WEIGHT], run[at.LENGTH]
+        for i in range(0, length, WIDTH):
+            slope = load(slopes, own[at.FIRST_SITE] + site + i)
+            store(sloped, i, slope * load(model.run_weights, first + i))
+        if run[at.ALONG_ROW]:
+            sums = _dots(sloped, length, outputs, slots, site)
+            for k in range(WIDTH):
+                columns[slots[k], row] += lane(sums, k)
         else:
-            for i in range(0, runs[run, at.LENGTH], WIDTH):
-                term = load(weights, first + i) * load(sloped, site + i)
-                store(columns, (slot, row + i), load(columns, (slot, row + i)) + term)
+            for k in range(WIDTH):
+                column, output = columns[slots[k]], outputs[slots[k]]
+                for i in range(0, length, WIDTH):
+                    term = load(sloped, i) * load(output, site + i)
+                    store(column, row + i, load(column, row + i) + term)
 
 
-@inlined
-def fill_column(model: Model, position: Position, factor: Factor, slot: int) -> None:
-    """A unit's column, and its products with the target and the stiff rows."""
-    columns, function = factor.columns, int(position.units[slot, at.FUNCTION])
-    is_parameter = position.units[slot, at.KIND] == shapes.PARAMETER
-    for i in range(0, columns.shape[1], WIDTH):
-        start = load(model.parameter_columns, (function, i)) if is_parameter else spread(0.0)
-        store(columns, (slot, i), start)
-    if not is_parameter:
-        rung = int(position.settings[function, at.RUNG])
-        first = model.functions[function, at.FIRST_SITE]
-        for i in range(0, model.functions[function, at.SITES], WIDTH):
-            slope = load(model.slopes, (rung, first + i))
-            store(factor.sloped, i, slope * load(factor.outputs, (slot, i)))
-        _add_runs(model, function, factor.sloped, columns, slot)
-    for k in range(len(model.stiff_rows)):
-        factor.products[slot, 1 + k] = columns[slot, model.stiff_rows[k]]
-    product = spread(0.0)
-    for i in range(0, columns.shape[1], WIDTH):
-        weighted = load(columns, (slot, i)) * load(factor.row_weights, i)
-        store(columns, (slot, i), weighted)
-        product += weighted * load(factor.target, i)
-    factor.products[slot, 0] = total(product)
+@piece
+def fill_columns(chain: Chain, function: int, places: int) -> None:
+    """The batch's columns, with their products with the target and the first `places`."""
+    model, factor, batch = chain.model, chain.factor, chain.batch
+    columns, slots, rows = factor.columns, batch.slots, len(factor.target)
+    for i in range(0, rows, WIDTH):
+        for k in range(WIDTH):
+            store(columns, (slots[k], i), 0.0)
+    if function == at.NO_FUNCTION:
+        for k in range(WIDTH):
+            for i in range(0, rows * (slots[k] < len(model.parameter_columns)), WIDTH):
+                store(columns, (slots[k], i), load(model.parameter_columns, (slots[k], i)))
+    else:
+        _add_runs(chain, function)
+    for stiff in range(len(model.stiff_rows)):
+        for k in range(WIDTH):
+            batch.products[1 + stiff, k] = columns[slots[k], model.stiff_rows[stiff]]
+    squares = eight_sums()
+    for i in range(0, rows, WIDTH):
+        for k in range(WIDTH):
+            weighted = load(columns, (slots[k], i)) * load(factor.row_weights, i)
+            store(columns, (slots[k], i), weighted)
+            squares[k] += weighted * weighted
+    overlaps = in_lanes(batch.overlaps)
+    overlaps[places] = totals(squares)
+    store(batch.products, 0, _dots(factor.target, rows, columns, slots, 0))
+    for place in range(places):
+        overlaps[place] = _dots(columns[factor.order[place]], rows, columns, slots, 0)
 
 
-@inlined
-def fill_target(model: Model, position: Position, factor: Factor, power: float) -> float:
+@piece
+def fill_target(chain: Chain, power: float) -> float:
     """The rows' weights and the target. Returns the log likelihood of a network of zeros."""
+    model, position, factor = chain.model, chain.position, chain.factor
     weights, target, result = factor.row_weights, factor.target, 0.0
     for i in range(0, len(weights), WIDTH):
         store(weights, i, np.sqrt(power))

@@ -1,224 +1,167 @@
-"""The prior over hidden units: its density, and draws from it."""
+"""The prior over hidden units, for a batch of them: its density, and draws from it."""
 
 import math
 
 import numpy as np
-from numpy.random import Generator
 
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, piece
+from noansatz.networks.lanes import Lanes, any_lane, in_lanes, where
+from noansatz.networks.padding import WIDTH
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
-from noansatz.networks.posterior.arrays import Model, Position, Prior
+from noansatz.networks.posterior.arrays import Chain, Prior
+from noansatz.networks.posterior.randomness import categories, normals, uniforms
 
 _INSISTENCE = 5.0
 
-
-@inlined
-def below(random: Generator, count: int) -> int:
-    """A whole number from 0 to count − 1."""
-    return int(random.random() * count)
+is_wave = inlined(shapes.is_wave)
 
 
 @inlined
-def log_normal(value: float, mean: float, spread: float) -> float:
+def log_normal(value: Lanes, mean: Lanes, deviation: float) -> Lanes:
     """Up to a constant that does not depend on the value or the mean."""
-    return -0.5 * ((value - mean) / spread) ** 2
+    return (value - mean) * (value - mean) * (-0.5 / deviation**2)
 
 
 @inlined
-def log_odds_of_one_more(prior: Prior, units: int) -> float:
-    """ln P(units + 1) / P(units)."""
+def odds_of_one_more(prior: Prior, units: int) -> float:
+    """P(units + 1) / P(units)."""
     odds = prior.one_more_unit * (units + 1) / (units + 1 + prior.thrift)
-    return math.log(odds) + _INSISTENCE * (units < prior.fewest_units)
+    return odds * math.exp(_INSISTENCE) if units < prior.fewest_units else odds
 
 
-@inlined
-def weight_precision(model: Model, prior: Prior, position: Position, slot: int) -> float:
-    """One over the prior variance of a unit's output weight."""
-    units = position.units
-    kind = units[slot, at.KIND]
-    if kind < 0:
-        return 1 / prior.bias_variance if kind == shapes.BIAS else 1.0
-    function, square = int(units[slot, at.FUNCTION]), units[slot, at.SLOPE] ** 2
-    variance = position.settings[function, at.WEIGHT_VARIANCE] * units[slot, at.GAIN]
+@piece
+def fill_precisions(chain: Chain, function: int) -> None:
+    """One over the prior variance of each unit's output weight."""
+    prior, units, settings = chain.prior, in_lanes(chain.batch.units), chain.position.settings
+    kind, square, spacing = units[at.KIND], units[at.SLOPE] * units[at.SLOPE], units[at.SPACING]
+    variance = np.exp(settings[function, at.LOG_VARIANCE] + units[at.LOG_GAIN])
     # Only the data can vouch for a large unit, and they do not see one that lies beyond them.
-    hidden = square * max(abs(units[slot, at.PLACE]) - at.HALF_RANGE, 0.0) ** 2
+    beyond = np.maximum(abs(units[at.PLACE]) - at.HALF_RANGE, 0.0)
+    hidden = square * beyond * beyond
     most = (prior.most_variance + hidden * prior.most_unseen_variance) / (1 + hidden)
-    variance = min(variance, most)
-    if kind in (shapes.LINE, shapes.KNEE):
-        precision = square / variance
-    else:
-        # A broad unit needs a large weight to bend the curve at all.
-        precision = square / (variance * (prior.broad_gain + square))
-    rung = int(position.settings[function, at.RUNG])
-    if kind != shapes.LINE and model.warps[function, rung, at.WARP] in (
-        shapes.SINH,
-        shapes.EXPONENTIAL,
-    ):
+    is_line, is_knee = kind == shapes.LINE, (kind == shapes.KNEE) | (kind == shapes.BEND)
+    # A broad unit needs a large weight to bend the curve at all.
+    breadth = where(is_line | is_knee, 1.0, prior.broad_gain + square)
+    precision = square / (np.minimum(variance, most) * breadth)
+    warp = chain.model.warps[function, int(settings[function, at.RUNG])]
+    if warp[at.WARP] == shapes.SINH or warp[at.WARP] == shapes.EXPONENTIAL:
         # On a logarithmic scale, one rare leap between two points would set the mean.
-        spacing = units[slot, at.SPACING]
-        change = square * spacing**2 if kind == shapes.KNEE else min(square * spacing**2 / 4, 1.0)
-        jump = max(prior.most_jump / model.warps[function, rung, at.SPREAD], 0.3 * spacing)
-        precision = max(precision, change / jump**2)
-    return precision
+        change = square * spacing * spacing
+        change = where(is_knee, change, where(is_line, 0.0, np.minimum(0.25 * change, 1.0)))
+        jump = np.maximum(0.3 * spacing, prior.most_jump / warp[at.SPREAD])
+        precision = np.maximum(precision, change / (jump * jump))
+    units[at.PRECISION] = where(kind == shapes.BIAS, 1 / prior.bias_variance, precision)
 
 
-@inlined
-def _slope_density(prior: Prior, log_slope: float, usual: float) -> float:
+@piece
+def log_slope_density(prior: Prior, log_slope: Lanes, usual: Lanes) -> Lanes:
     """Most slopes are near the function's usual one; a few are not."""
     near, far = prior.log_slope_spread, prior.unusual_log_slope_spread
-    density = (1 - prior.unusual_slopes) / near * math.exp(log_normal(log_slope, usual, near))
-    rare = math.exp(log_normal(log_slope, prior.unusual_log_slope, far))
-    return density + prior.unusual_slopes / far * rare
-
-
-@piece
-def place_density(prior: Prior, units: Array, slot: int, field: int, usual: float) -> float:
-    """Of a unit's slope and centre in one column."""
-    centre = math.exp(log_normal(units[slot, field + at.CENTRE], 0.0, prior.centre))
-    return centre * _slope_density(prior, units[slot, field + at.LOG_SLOPE], usual)
+    density = (1 - prior.unusual_slopes) / near * np.exp(log_normal(log_slope, usual, near))
+    rare = np.exp(log_normal(log_slope, prior.unusual_log_slope, far))
+    return np.log(density + prior.unusual_slopes / far * rare)
 
 
 @inlined
-def _any_log_frequency(model: Model, prior: Prior, function: int, random: Generator) -> float:
-    lowest, highest = math.log(prior.lowest_frequency), math.log(model.highest_frequency[function])
-    return lowest + (highest - lowest) * random.random()
-
-
-@inlined
-def even_frequency_density(
-    model: Model, prior: Prior, function: int, log_frequency: float
-) -> float:
-    lowest, highest = math.log(prior.lowest_frequency), math.log(model.highest_frequency[function])
-    return (lowest <= log_frequency <= highest) / (highest - lowest)
+def even_frequency_density(chain: Chain, function: int, log_frequency: Lanes) -> Lanes:
+    lowest, highest = chain.prior.lowest_log_frequency, chain.model.highest_log_frequency[function]
+    return where((log_frequency >= lowest) & (log_frequency <= highest), 1 / (highest - lowest), 0)
 
 
 @piece
-def frequency_density(model: Model, prior: Prior, position: Position, slot: int) -> float:
+def log_frequency_density(chain: Chain, function: int, frequency: Lanes, pitch: Lanes) -> Lanes:
     """Of a wave's log frequency. Waves of one pitch add up to any envelope."""
-    function, value = (
-        int(position.units[slot, at.FUNCTION]),
-        math.log(position.units[slot, at.FREQUENCY]),
-    )
-    near = math.exp(
-        log_normal(value, position.settings[function, at.LOG_PITCH], prior.pitch_spread)
-    )
-    density = prior.pitched * near / (prior.pitch_spread * math.sqrt(2 * np.pi))
-    return density + (1 - prior.pitched) * even_frequency_density(model, prior, function, value)
+    prior, value = chain.prior, np.log(frequency)
+    near = np.exp(log_normal(value, pitch, prior.pitch_spread))
+    near *= prior.pitched / (prior.pitch_spread * math.sqrt(2 * np.pi))
+    return np.log(near + (1 - prior.pitched) * even_frequency_density(chain, function, value))
 
 
 @inlined
-def settle(model: Model, prior: Prior, units: Array, slot: int, column: int) -> None:
-    """The centre and slope that a unit acts with; none is sharper than the data can see."""
-    field = column * at.AXIS_FIELDS
-    slope = math.exp(units[slot, field + at.LOG_SLOPE])
-    kind, centre = units[slot, at.KIND], units[slot, field + at.CENTRE]
-    if kind in (shapes.DECAY, shapes.RINGING):
-        centre = units[slot, field + at.SIGN] * at.HALF_RANGE
-    elif kind == shapes.LINE:
-        centre = 0.0
-    units[slot, field + at.PLACE] = centre
-    cells = model.spacings.shape[3]
-    cell = int(min(max((centre / at.HALF_RANGE + 1) * 0.5 * cells, 0), cells - 1))
-    function, scale = int(units[slot, at.FUNCTION]), int(units[slot, field + at.SCALE])
-    units[slot, field + at.SPACING] = spacing = model.spacings[function, column, scale, cell]
-    steepness = prior.peak_steepness if kind >= shapes.GAUSSIAN else prior.step_steepness
-    units[slot, field + at.SLOPE] = min(slope, steepness / spacing)
-
-
-@inlined
-def _relative(prior: Prior, units: Array, others: Array, kin: int, random: Generator) -> int:
-    """A unit to take after, or −1: kinds and scales that a function has are likely to recur."""
-    chosen = random.random() * (kin + prior.independence)
-    return others[int(chosen)] if chosen < kin else -1
-
-
-@inlined
-def draw_kind(
-    model: Model,
-    prior: Prior,
-    position: Position,
-    slot: int,
-    others: Array,
-    kin: int,
-    random: Generator,
-) -> None:
-    """A kind and what goes with it, given the function's first `kin` of `others`."""
-    units, function = position.units, int(position.units[slot, at.FUNCTION])
-    relative = _relative(prior, units, others, kin, random)
-    if relative >= 0:
-        kind = int(units[relative, at.KIND])
-    else:
-        kind, left = 0, random.random() - prior.kinds[0]
-        while left > 0 and kind + 1 < len(prior.kinds):
-            kind += 1
-            left -= prior.kinds[kind]
-    units[slot, at.KIND] = kind
-    if kind >= shapes.RINGING:
-        if random.random() < prior.pitched:
-            value = position.settings[function, at.LOG_PITCH] + prior.pitch_spread * normal(random)
-        else:
-            value = _any_log_frequency(model, prior, function, random)
-        units[slot, at.FREQUENCY] = math.exp(value)
-        units[slot, at.PHASE] = 2 * np.pi * random.random()
-
-
-@inlined
-def draw_scale(
-    model: Model,
-    prior: Prior,
-    units: Array,
-    function: int,
-    column: int,
-    others: Array,
-    kin: int,
-    random: Generator,
-) -> int:
-    """A scale for one column of x, given the function's first `kin` of `others`."""
-    relative = _relative(prior, units, others, kin, random)
-    if relative >= 0:
-        return int(units[relative, column * at.AXIS_FIELDS + at.SCALE])
-    scale, left = 0, random.random() - model.axes[function, column, 0, at.SCALE_CHANCE]
-    while left > 1e-12:
-        scale += 1
-        left -= model.axes[function, column, scale, at.SCALE_CHANCE]
-    return scale
-
-
-@inlined
-def draw_unit(
-    model: Model,
-    prior: Prior,
-    position: Position,
-    slot: int,
-    function: int,
-    others: Array,
-    kin: int,
-    random: Generator,
-) -> None:
-    """A new unit from the prior, given the function's first `kin` of `others`."""
-    units, columns = position.units, model.functions[function, at.COLUMNS]
-    units[slot, at.FUNCTION] = function
-    units[slot, at.JITTER] = normal(random)
-    units[slot, at.GAIN] = math.exp(prior.log_gain_spread * normal(random))
-    draw_kind(model, prior, position, slot, others, kin, random)
-    for column in range(columns):
-        field = column * at.AXIS_FIELDS
-        scale = draw_scale(model, prior, units, function, column, others, kin, random)
-        units[slot, field + at.SCALE] = scale
-        mean, spread = position.settings[function, at.USUAL_LOG_SLOPE], prior.log_slope_spread
-        if random.random() < prior.unusual_slopes:
-            mean, spread = prior.unusual_log_slope, prior.unusual_log_slope_spread
-        units[slot, field + at.LOG_SLOPE] = mean + spread * normal(random)
-        units[slot, field + at.CENTRE] = prior.centre * normal(random)
-        # With several columns, a unit may ignore some.
-        units[slot, field + at.SIGN] = (-1.0, 1.0, 0.0)[below(random, 2 if columns == 1 else 3)]
+def settle(chain: Chain, function: int, column: int) -> None:
+    """The centre and slope that each unit acts with; none is sharper than the data can see."""
+    prior, table, field = chain.prior, chain.batch.units, column * at.AXIS_FIELDS
+    units, spacings = in_lanes(table), chain.model.spacings[function, column]
+    kind, cells = units[at.KIND], spacings.shape[1]
+    from_an_end = (kind == shapes.DECAY) | (kind == shapes.RINGING)
+    centre = where(kind == shapes.LINE, 0.0, units[field + at.CENTRE])
+    centre = where(from_an_end, units[field + at.SIGN] * at.HALF_RANGE, centre)
+    units[field + at.PLACE] = centre
+    cell = (centre * (1 / at.HALF_RANGE) + 1) * (0.5 * cells)
+    units[field + at.SPACING] = where(cell > 0, np.minimum(cell, cells - 1), 0.0)
+    for k in range(WIDTH):
+        scale = int(table[field + at.SCALE, k])
+        table[field + at.SPACING, k] = spacings[scale, int(table[field + at.SPACING, k])]
+    is_step = (kind <= shapes.KNEE) | (kind == shapes.BEND) | (kind == shapes.EDGE)
+    steepest = where(is_step, prior.step_steepness, prior.peak_steepness)
+    steepest /= units[field + at.SPACING]
+    units[field + at.SLOPE] = np.minimum(np.exp(units[field + at.LOG_SLOPE]), steepest)
 
 
 @piece
-def normal(random: Generator) -> float:
-    return random.standard_normal()
+def draw_kinds(chain: Chain, function: int, places: int) -> None:
+    """Kinds, and what goes with them. Those of the function's other units are likely to recur."""
+    prior, counter, units = chain.prior, chain.counter, in_lanes(chain.batch.units)
+    chances = chain.batch.kind_chances
+    for kind in range(len(chances)):
+        chances[kind] = prior.independence * prior.kinds[kind]
+    units[at.KIND] = _like_others(chain, function, places, at.KIND, chances)
+    if any_lane(is_wave(units[at.KIND])):
+        lowest, highest = prior.lowest_log_frequency, chain.model.highest_log_frequency[function]
+        even = lowest + (highest - lowest) * uniforms(counter)
+        near = chain.position.settings[function, at.LOG_PITCH]
+        near = near + prior.pitch_spread * normals(counter)
+        units[at.FREQUENCY] = np.exp(where(uniforms(counter) < prior.pitched, near, even))
+        units[at.PHASE] = 2 * np.pi * uniforms(counter)
+
+
+@piece
+def drawn_scales(chain: Chain, function: int, places: int, column: int) -> Lanes:
+    """Scales for one column of x, which recur as kinds do."""
+    chances, axes = chain.batch.scale_chances, chain.model.axes[function, column]
+    for scale in range(len(chances)):
+        chances[scale] = chain.prior.independence * axes[scale, at.SCALE_CHANCE]
+    return _like_others(chain, function, places, column * at.AXIS_FIELDS + at.SCALE, chances)
+
+
+@inlined
+def _like_others(chain: Chain, function: int, places: int, field: int, chances: Array) -> Lanes:
+    whole = chain.prior.independence
+    for place in range(first_hidden(chain), places):
+        unit = chain.position.units[chain.factor.order[place]]
+        is_kin = unit[at.FUNCTION] == function
+        chances[int(unit[field])] += is_kin
+        whole += is_kin
+    return categories(chain.counter, chances, whole)
+
+
+@inlined
+def first_hidden(chain: Chain) -> int:
+    """The parameters and the biases come first, and never move."""
+    return len(chain.model.parameter_columns) + len(chain.model.functions)
+
+
+@inlined
+def draw_units(chain: Chain, function: int, places: int) -> None:
+    """A batch from the prior, given the units in the first `places`."""
+    prior, counter, units = chain.prior, chain.counter, in_lanes(chain.batch.units)
+    columns = chain.model.functions[function, at.COLUMNS]
+    units[at.FUNCTION], units[at.JITTER] = function, normals(counter)
+    units[at.LOG_GAIN] = prior.log_gain_spread * normals(counter)
+    draw_kinds(chain, function, places)
+    for column in range(columns):
+        field, is_unusual = column * at.AXIS_FIELDS, uniforms(counter) < prior.unusual_slopes
+        usual = chain.position.settings[function, at.USUAL_LOG_SLOPE]
+        deviation = where(is_unusual, prior.unusual_log_slope_spread, prior.log_slope_spread)
+        mean = where(is_unusual, prior.unusual_log_slope, usual)
+        units[field + at.SCALE] = drawn_scales(chain, function, places, column)
+        units[field + at.LOG_SLOPE] = mean + deviation * normals(counter)
+        units[field + at.CENTRE] = prior.centre * normals(counter)
+        # With several columns, a unit may ignore some.
+        third = (2 if columns == 1 else 3) * uniforms(counter)
+        units[field + at.SIGN] = where(third < 1, -1.0, where(third < 2, 1.0, 0.0))
 
 
 @inlined

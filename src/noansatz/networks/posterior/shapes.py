@@ -9,46 +9,46 @@ from typing import Any
 
 import numpy as np
 
-STEP, LINE, KNEE, GAUSSIAN, LORENTZIAN, DECAY, RINGING, WAVE = range(8)
+# Saved fits hold these numbers, so new kinds go at the end.
+STEP, LINE, KNEE, GAUSSIAN, LORENTZIAN, DECAY, RINGING, WAVE, EDGE, BEND, ONSET, SECH = range(12)
 BIAS, PARAMETER = -1, -2
 
 
-def step(u: Any, square: Any, angle: Any) -> Any:
-    return 1 / (1 + np.exp(-u)) - 0.5
+def shape(kind: int, u: Any, square: Any, angle: Any) -> Any:
+    if kind == STEP:
+        return 1 / (1 + np.exp(-u)) - 0.5
+    if kind == LINE:
+        return u
+    if kind == KNEE:
+        return 0.5 * (u + np.sqrt(4 + u * u))
+    if kind == GAUSSIAN:
+        return np.exp(-0.25 * square)
+    if kind == LORENTZIAN:
+        return 1 / (1 + 0.5 * square)
+    if kind == DECAY:  # An exponential from the end of the data. It levels off beyond them.
+        return 1 / np.sqrt(np.sqrt(np.exp(-4 * u) + 1e-3))
+    if kind == RINGING:
+        return np.cos(angle) / np.sqrt(np.exp(-2 * u) + 0.03)
+    if kind == WAVE:
+        return np.cos(angle) / np.sqrt(1 + 0.5 * square)
+    if kind == EDGE:  # Within 2e-4 of the normal distribution function.
+        return 1 / (1 + np.exp(-u * (1 + 0.0173 * u * u))) - 0.5
+    if kind == BEND:
+        return np.logaddexp(0.0, u)
+    if kind == ONSET:
+        return 0.3 * np.sqrt(np.logaddexp(0.0, 4 * u) + 1e-12)
+    if kind == SECH:
+        return 4 / (2 + np.exp(u) + np.exp(-u))
+    return 0 * u + 1  # The bias.
 
 
-def gaussian(u: Any, square: Any, angle: Any) -> Any:
-    return np.exp(-0.25 * square)
+def is_wave(kind: Any) -> Any:
+    return (kind == RINGING) | (kind == WAVE)
 
 
-def lorentzian(u: Any, square: Any, angle: Any) -> Any:
-    return 1 / (1 + 0.5 * square)
-
-
-def line(u: Any, square: Any, angle: Any) -> Any:
-    return u
-
-
-def wave(u: Any, square: Any, angle: Any) -> Any:
-    return np.cos(angle) / np.sqrt(1 + 0.5 * square)
-
-
-def knee(u: Any, square: Any, angle: Any) -> Any:
-    return 0.5 * (u + np.sqrt(4 + u * u))
-
-
-def decay(u: Any, square: Any, angle: Any) -> Any:
-    """An exponential from the end of the data. It levels off beyond them."""
-    return 1 / np.sqrt(np.sqrt(np.exp(-4 * u) + 1e-3))
-
-
-def ringing(u: Any, square: Any, angle: Any) -> Any:
-    return np.cos(angle) / np.sqrt(np.exp(-2 * u) + 0.03)
-
-
-SHAPES = (step, line, knee, gaussian, lorentzian, decay, ringing, wave)
-FREE_NUMBERS = (2, 0, 2, 2, 2, 1, 3, 4)
+FREE_NUMBERS = (2, 0, 2, 2, 2, 1, 3, 4, 2, 2, 2, 2)
 """How many numbers, besides its weight, set the shape of each kind."""
+KINDS = len(FREE_NUMBERS)
 
 
 # Warps turn a network's output u into the function, in units of the warp's knee.

@@ -2,142 +2,123 @@
 
 import math
 
-from numpy.random import Generator
+import numpy as np
 
-from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, piece
+from noansatz.networks.lanes import lane, spread
 from noansatz.networks.posterior import arrays as at
-from noansatz.networks.posterior import shapes
-from noansatz.networks.posterior.arrays import Factor, Model, Position, Prior
-from noansatz.networks.posterior.columns import fill_target
-from noansatz.networks.posterior.marginal import PRECISIONS, ROWS, last_gain, rebuild, stiff_score
+from noansatz.networks.posterior.arrays import Chain
+from noansatz.networks.posterior.marginal import PRECISIONS, ROWS, rebuild, score
 from noansatz.networks.posterior.priors import (
-    below,
     even_frequency_density,
-    frequency_density,
+    first_hidden,
+    is_wave,
+    log_frequency_density,
     log_noise_prior,
     log_normal,
-    normal,
-    place_density,
-    weight_precision,
+    log_slope_density,
 )
-from noansatz.networks.posterior.unit_moves import accepted
+from noansatz.networks.posterior.randomness import (
+    accepted,
+    below,
+    chosen,
+    normal,
+    offsets,
+    uniform,
+)
 
-
-@piece
-def score(
-    model: Model, prior: Prior, position: Position, factor: Factor, power: float, changed: int
-) -> float:
-    """What `rebuild` would return, from a factor that is up to date."""
-    result = fill_target(model, position, factor, power) if changed >= ROWS else 0.0
-    for place in range(position.used[0]):
-        result += last_gain(
-            factor, place, weight_precision(model, prior, position, factor.order[place])
-        )
-    return result + stiff_score(model, factor, position.used[0], -1)
-
-
-@piece
-def _log_habits(
-    model: Model, prior: Prior, position: Position, order: Array, function: int
-) -> float:
-    """The log prior of a function's usual slope and pitch, and of its units given them."""
-    units, settings = position.units, position.settings
-    usual, mean = settings[function, at.USUAL_LOG_SLOPE], prior.usual_log_slope
-    result = log_normal(usual, mean, prior.usual_log_slope_spread)
-    result += math.log(
-        even_frequency_density(model, prior, function, settings[function, at.LOG_PITCH])
-    )
-    for place in range(len(model.parameter_columns) + len(model.functions), position.used[0]):
-        slot, density = order[place], 1.0
-        if units[slot, at.FUNCTION] == function:
-            for column in range(model.functions[function, at.COLUMNS]):
-                density *= place_density(prior, units, slot, column * at.AXIS_FIELDS, usual)
-            if units[slot, at.KIND] >= shapes.RINGING:
-                density *= frequency_density(model, prior, position, slot)
-            result += math.log(density)
-    return result
+_HABITS, _VARIANCE = 0.4, 0.75
 
 
 @inlined
-def _move_habits(
-    model: Model, prior: Prior, position: Position, order: Array, function: int, random: Generator
-) -> None:
-    current = _log_habits(model, prior, position, order, function)
-    for field in (at.USUAL_LOG_SLOPE, at.LOG_PITCH):
-        old = position.settings[function, field]
-        position.settings[function, field] += (0.15, 0.7, 1.5)[below(random, 3)] * normal(random)
-        proposed = _log_habits(model, prior, position, order, function)
-        if accepted(proposed - current, random):
-            current = proposed
-        else:
-            position.settings[function, field] = old
+def _move_habits(chain: Chain, function: int) -> None:
+    """Choose the function's usual slope, and its pitch, from eight near them."""
+    prior, counter, settings = chain.prior, chain.counter, chain.position.settings[function]
+    usual = settings[at.USUAL_LOG_SLOPE] + offsets(counter, 0.5)
+    pitch = settings[at.LOG_PITCH] + offsets(counter, 0.1 if uniform(counter) < 0.5 else 1.0)
+    of_usual = log_normal(usual, prior.usual_log_slope, prior.usual_log_slope_spread)
+    of_pitch = np.log(even_frequency_density(chain, function, pitch))
+    for place in range(first_hidden(chain), chain.position.used[0]):
+        unit = chain.position.units[chain.factor.order[place]]
+        if unit[at.FUNCTION] == function:
+            for column in range(chain.model.functions[function, at.COLUMNS]):
+                log_slope = spread(unit[column * at.AXIS_FIELDS + at.LOG_SLOPE])
+                of_usual += log_slope_density(prior, log_slope, usual)
+            if is_wave(unit[at.KIND]):
+                frequency = spread(unit[at.FREQUENCY])
+                of_pitch += log_frequency_density(chain, function, frequency, pitch)
+    settings[at.USUAL_LOG_SLOPE] = lane(usual, chosen(counter, of_usual, -np.inf))
+    settings[at.LOG_PITCH] = lane(pitch, chosen(counter, of_pitch, -np.inf))
+
+
+@inlined
+def _move_usual_variance(chain: Chain, function: int) -> None:
+    """With each unit's own variance held, the usual one has a Gaussian conditional."""
+    prior, counter, settings = chain.prior, chain.counter, chain.position.settings[function]
+    precision, of_gain = prior.log_variance_spread**-2, prior.log_gain_spread**-2
+    pull = precision * (prior.log_variance - settings[at.LOG_VARIANCE])
+    for place in range(first_hidden(chain), chain.position.used[0]):
+        unit = chain.position.units[chain.factor.order[place]]
+        if unit[at.FUNCTION] == function:
+            precision, pull = precision + of_gain, pull + of_gain * unit[at.LOG_GAIN]
+    shift = pull / precision + normal(counter) / math.sqrt(precision)
+    settings[at.LOG_VARIANCE] += shift
+    for place in range(first_hidden(chain), chain.position.used[0]):
+        unit = chain.position.units[chain.factor.order[place]]
+        unit[at.LOG_GAIN] -= shift * (unit[at.FUNCTION] == function)
 
 
 @piece
-def move_settings(
-    model: Model,
-    prior: Prior,
-    position: Position,
-    factor: Factor,
-    power: float,
-    hold_rungs: bool,
-    random: Generator,
-) -> None:
+def move_settings(chain: Chain, power: float, hold_rungs: bool) -> None:
     """Change one function's habits, the size of its weights, or its warp."""
-    function, choice, settings = (
-        below(random, len(model.functions)),
-        random.random(),
-        position.settings,
-    )
-    if choice < 0.35:
-        _move_habits(model, prior, position, factor.order, function, random)
+    model, prior, counter = chain.model, chain.prior, chain.counter
+    function, choice = below(counter, len(model.functions)), uniform(counter)
+    if choice < _HABITS:
+        _move_habits(chain, function)
+        _move_usual_variance(chain, function)
         return
-    rungs = model.functions[function, at.RUNGS]
-    if choice < 0.7 or rungs == 1 or hold_rungs:
-        field, changed, old = at.WEIGHT_VARIANCE, PRECISIONS, settings[function, at.WEIGHT_VARIANCE]
-        new = old * math.exp(2 * normal(random))
-        log_ratio = log_normal(math.log(new), prior.log_variance, prior.log_variance_spread)
-        log_ratio -= log_normal(math.log(old), prior.log_variance, prior.log_variance_spread)
+    settings, rungs = chain.position.settings[function], model.functions[function, at.RUNGS]
+    if choice < _VARIANCE or rungs == 1 or hold_rungs:
+        field, changed, old = at.LOG_VARIANCE, PRECISIONS, settings[at.LOG_VARIANCE]
+        new = old + 2 * normal(counter)
+        log_ratio = log_normal(new, prior.log_variance, prior.log_variance_spread)
+        log_ratio -= log_normal(old, prior.log_variance, prior.log_variance_spread)
     else:
-        field, changed, old = at.RUNG, ROWS, settings[function, at.RUNG]
-        hop = 1 + below(random, rungs - 1) if choice < 0.85 else (1, rungs - 1)[below(random, 2)]
+        field, changed, old = at.RUNG, ROWS, settings[at.RUNG]
+        is_far = uniform(counter) < 0.5
+        hop = 1 + below(counter, rungs - 1) if is_far else (1, rungs - 1)[below(counter, 2)]
         new = (old + hop) % rungs
         log_ratio = model.warps[function, int(new), at.LOG_RUNG_CHANCE]
         log_ratio -= model.warps[function, int(old), at.LOG_RUNG_CHANCE]
-    log_ratio -= score(model, prior, position, factor, power, changed)
-    settings[function, field] = new
-    if not accepted(log_ratio + rebuild(model, prior, position, factor, power, changed), random):
-        settings[function, field] = old
-        rebuild(model, prior, position, factor, power, changed)
+    log_ratio -= score(chain, power, changed)
+    settings[field] = new
+    if not accepted(counter, log_ratio + rebuild(chain, power, changed)):
+        settings[field] = old
+        rebuild(chain, power, changed)
 
 
 @piece
-def move_noise(
-    model: Model, prior: Prior, position: Position, factor: Factor, power: float, random: Generator
-) -> None:
+def move_noise(chain: Chain, power: float) -> None:
     """Shift a run of one data set's noise knots, or stretch them all about their level."""
-    noise, first = (
-        position.noise,
-        at.NOISE_KNOTS * below(random, len(position.noise) // at.NOISE_KNOTS),
-    )
-    last, choice = first + at.NOISE_KNOTS, random.random()
-    shift, stretch, level = math.exp(-3.5 * random.random()) * normal(random), 1.0, 0.0
+    prior, counter, noise = chain.prior, chain.counter, chain.position.noise
+    first = at.NOISE_KNOTS * below(counter, len(noise) // at.NOISE_KNOTS)
+    last, choice = first + at.NOISE_KNOTS, uniform(counter)
+    shift, stretch, level = math.exp(-3.5 * uniform(counter)) * normal(counter), 1.0, 0.0
     log_ratio = -log_noise_prior(prior, noise, first)
-    log_ratio -= score(model, prior, position, factor, power, ROWS)
+    log_ratio -= score(chain, power, ROWS)
     start, stop = first, last
     if choice < 0.2:
-        shift, stretch = 0.0, math.exp(0.6 * normal(random))
+        shift, stretch = 0.0, math.exp(0.6 * normal(counter))
         log_ratio += (at.NOISE_KNOTS - 1) * math.log(stretch)
         for knot in range(first, last):
             level += noise[knot] / at.NOISE_KNOTS
     elif choice < 0.8:
-        start = first + below(random, at.NOISE_KNOTS)
-        stop = start + 1 + below(random, last - start)
+        start = first + below(counter, at.NOISE_KNOTS)
+        stop = start + 1 + below(counter, last - start)
     for knot in range(start, stop):
         noise[knot] = level + (noise[knot] - level) * stretch + shift
     log_ratio += log_noise_prior(prior, noise, first)
-    if not accepted(log_ratio + rebuild(model, prior, position, factor, power, ROWS), random):
+    if not accepted(counter, log_ratio + rebuild(chain, power, ROWS)):
         for knot in range(start, stop):
             noise[knot] = level + (noise[knot] - shift - level) / stretch
-        rebuild(model, prior, position, factor, power, ROWS)
+        rebuild(chain, power, ROWS)

@@ -1,176 +1,202 @@
-"""Moves that add, remove or change one hidden unit."""
+"""Moves that add, remove or change one hidden unit.
+
+A step visits a unit, or an empty place, and weighs a batch of eight candidates for it at once.
+Lane 0 holds the unit that is there. The others are drawn so that any of them could have been the
+origin of the same batch, which makes a choice by weight exact (Tjelmeland, 2004).
+"""
 
 import math
 
-from numpy.random import Generator
+import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.networks.compiling import inlined
+from noansatz.networks.compiling import inlined, piece
+from noansatz.networks.lanes import Lanes, in_lanes, lane, lane_numbers, spread, where
+from noansatz.networks.padding import WIDTH
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
-from noansatz.networks.posterior.arrays import Factor, Model, Position, Prior
-from noansatz.networks.posterior.columns import fill_column, fill_outputs
+from noansatz.networks.posterior.arrays import Chain
+from noansatz.networks.posterior.columns import fill_columns, fill_outputs
 from noansatz.networks.posterior.marginal import (
-    append,
-    fill_gram,
-    last_gain,
-    move_last,
-    replace_last,
+    extend,
+    keep_products,
+    keep_row,
     stiff_score,
+    stiff_scores,
+    take_out,
 )
 from noansatz.networks.posterior.priors import (
-    below,
-    draw_kind,
-    draw_scale,
-    draw_unit,
-    frequency_density,
-    log_odds_of_one_more,
-    normal,
-    place_density,
+    draw_kinds,
+    draw_units,
+    drawn_scales,
+    fill_precisions,
+    first_hidden,
+    is_wave,
+    log_frequency_density,
+    log_normal,
+    log_slope_density,
+    odds_of_one_more,
     settle,
-    weight_precision,
+)
+from noansatz.networks.posterior.randomness import (
+    NONE,
+    below,
+    chosen,
+    normals,
+    offsets,
+    uniform,
+    uniforms,
 )
 
-_BIRTH, _DEATH = 0.33, 0.66
-_REDRAW, _RESHAPE, _RESCALE = 0.15, 0.3, 0.38
-_TRIES = 2
+_EMPTY = 0.15
+_RESHAPE, _RESCALE = 0.35, 0.5
+_SPREAD_OF_SIZES, _CENTRE_STEP, _GAIN_STEP = 0.8, 1.5, 0.3
 
 _coordinate = inlined(shapes.coordinate)
 
 
 @inlined
-def accepted(log_ratio: float, random: Generator) -> bool:
-    """The Metropolis–Hastings test; NaN fails it."""
-    return log_ratio > 0 or (log_ratio > -30 and random.random() < math.exp(log_ratio))
+def _chance_of_fresh(significance: Lanes) -> Lanes:
+    """A unit that the data insist on is seldom replaced, so it is mostly nudged."""
+    return 0.1 + 0.8 / (1 + significance * (1 / 20))
 
 
 @inlined
-def _rescale(model: Model, units: Array, slot: int, column: int, scale: int) -> float:
-    """Put a unit on another scale of x, at the same place and width. Returns ln Jacobian."""
-    field, function = column * at.AXIS_FIELDS, int(units[slot, at.FUNCTION])
-    axes, old = model.axes, int(units[slot, field + at.SCALE])
-    floor, width = (
-        axes[function, column, old, at.FLOOR],
-        axes[function, column, old, at.WIDTH_OF_SCALE],
-    )
-    x = axes[function, column, old, at.MIDDLE] + width * units[slot, field + at.CENTRE]
+def _usual_log_size(significance: Lanes) -> Lanes:
+    """Of a nudge. The more significant a unit is, the less it can move."""
+    return 1 - 0.5 * np.log(2 + significance)
+
+
+@piece
+def _rescaled(old: Array, new: Array, centre: float) -> tuple[float, float]:
+    """A centre on another scale of x, and the log of the factor by which widths grow there."""
+    floor, width = old[at.FLOOR], old[at.WIDTH_OF_SCALE]
+    x = old[at.MIDDLE] + width * centre
     x = floor * math.sinh(x) if floor > 0 else x
     stretch = width * (math.sqrt(floor * floor + x * x) if floor > 0 else 1.0)
-    floor, width = (
-        axes[function, column, scale, at.FLOOR],
-        axes[function, column, scale, at.WIDTH_OF_SCALE],
-    )
+    floor, width = new[at.FLOOR], new[at.WIDTH_OF_SCALE]
     stretch /= width * (math.sqrt(floor * floor + x * x) if floor > 0 else 1.0)
-    middle = axes[function, column, scale, at.MIDDLE]
-    units[slot, field + at.SCALE] = scale
-    units[slot, field + at.CENTRE] = _coordinate(x, floor, middle, width)
-    units[slot, field + at.LOG_SLOPE] -= math.log(stretch)
-    return math.log(stretch)
+    return _coordinate(x, floor, new[at.MIDDLE], width), math.log(stretch)
+
+
+@piece
+def _retune(chain: Chain, function: int, unit: Array, shifts: Lanes, size: float) -> Lanes:
+    """Scatter a wave's frequency and phase. Returns the log prior."""
+    units, counter = in_lanes(chain.batch.units), chain.counter
+    units[at.FREQUENCY] *= np.exp(offsets(counter, 0.2 * size * uniform(counter) ** 2))
+    # The crests stay where they are as the envelope moves.
+    turns = units[at.FREQUENCY] * shifts * unit[at.SIGN] * int(unit[at.KIND] == shapes.WAVE)
+    units[at.PHASE] += turns - lane(turns, 0) + offsets(counter, size)
+    pitch = spread(chain.position.settings[function, at.LOG_PITCH])
+    return log_frequency_density(chain, function, units[at.FREQUENCY], pitch)
 
 
 @inlined
-def _step_size(factor: Factor, row: int) -> float:
-    """The more significant a unit is, the less it can move."""
-    return 1 / math.sqrt(4 + factor.solved[row, 0] ** 2)
+def _draw_near(chain: Chain, function: int, places: int, size: float) -> Lanes:
+    """A batch about the last unit, perhaps of other kinds or scales. Returns the log prior."""
+    model, prior, counter = chain.model, chain.prior, chain.counter
+    unit, units = chain.position.units[chain.factor.order[places]], in_lanes(chain.batch.units)
+    for field in range(len(units)):
+        units[field] = unit[field]
+    choice, column = uniform(counter), below(counter, model.functions[function, at.COLUMNS])
+    field, along, across = column * at.AXIS_FIELDS, normals(counter), normals(counter)
+    steepest = model.highest_log_frequency[function] + 1
+    log_slope = spread(unit[field + at.LOG_SLOPE] - size * lane(across, 0))
+    width = _CENTRE_STEP * size * np.exp(-np.minimum(log_slope, steepest))
+    centre, log_stretch = unit[field + at.CENTRE] - width * lane(along, 0), spread(0.0)
+    if choice < _RESHAPE:
+        draw_kinds(chain, function, places)
+        units[field + at.SIGN] *= where(uniforms(counter) < 0.5, -1.0, 1.0)
+    elif choice < _RESCALE:
+        old, new = unit[field + at.SCALE], lane(drawn_scales(chain, function, places, column), 0)
+        if new != old:
+            axes, moves = model.axes[function, column], lane_numbers() >= WIDTH // 2
+            there, stretch = _rescaled(axes[int(old)], axes[int(new)], lane(centre, 0))
+            units[field + at.SCALE] = where(moves, new, old)
+            centre, log_stretch = where(moves, there, centre), where(moves, stretch, 0.0)
+            log_slope -= log_stretch
+            width = _CENTRE_STEP * size * np.exp(-np.minimum(log_slope, steepest))
+    units[field + at.CENTRE] = centre + width * along
+    units[field + at.LOG_SLOPE] = log_slope + size * across
+    units[at.LOG_GAIN] += offsets(counter, _GAIN_STEP * prior.log_gain_spread)
+    usual = spread(chain.position.settings[function, at.USUAL_LOG_SLOPE])
+    log_prior = log_stretch + log_slope_density(prior, units[field + at.LOG_SLOPE], usual)
+    log_prior += log_normal(units[field + at.CENTRE], 0.0, prior.centre)
+    log_prior += log_normal(units[at.LOG_GAIN], 0.0, prior.log_gain_spread)
+    if choice >= _RESCALE and is_wave(unit[at.KIND]):
+        log_prior += _retune(chain, function, unit, width * along * int(column == 0), size)
+    return log_prior
 
 
 @inlined
-def _retune(model: Model, prior: Prior, position: Position, slot: int, random: Generator) -> float:
-    """Nudge a wave's phase and frequency. Returns the log prior ratio."""
-    size, before = math.exp(-5 * random.random()), frequency_density(model, prior, position, slot)
-    position.units[slot, at.PHASE] += size * normal(random)
-    position.units[slot, at.FREQUENCY] *= math.exp(0.2 * size * normal(random))
-    return math.log(frequency_density(model, prior, position, slot) / before)
+def _scores(chain: Chain, function: int, places: int, is_filled: bool) -> Lanes:
+    """What each unit of the batch would add to the log likelihood."""
+    order, batch, units = chain.factor.order, chain.batch, in_lanes(chain.batch.units)
+    for k in range(WIDTH):
+        batch.slots[k] = order[places + k]
+    for field in range(len(units) * is_filled):
+        own = chain.position.units[order[places], field]
+        units[field] = where(lane_numbers() == 0, own, units[field])
+    for column in range(chain.model.functions[function, at.COLUMNS]):
+        settle(chain, function, column)
+    fill_precisions(chain, function)
+    fill_outputs(chain, function, int(is_filled), WIDTH)
+    fill_columns(chain, function, places)
+    return extend(chain, units[at.PRECISION], places) + stiff_scores(chain, places)
 
 
 @inlined
-def move_unit(
-    model: Model, prior: Prior, position: Position, factor: Factor, random: Generator
-) -> None:
-    """One reversible move of the hidden units of one function."""
-    units, order, count = position.units, factor.order, position.used[0]
-    functions, others = len(model.functions), factor.others
-    function = below(random, functions) if functions > 1 else 0
-    kin = 0
-    for place in range(len(model.parameter_columns) + functions, count):
-        others[kin] = place
-        kin += units[order[place], at.FUNCTION] == function
+def _adopt(chain: Chain, k: int, place: int) -> None:
+    """Put the unit in lane k in the last place."""
+    order, batch = chain.factor.order, chain.batch
+    for field in range(len(batch.units)):
+        chain.position.units[batch.slots[k], field] = batch.units[field, k]
+    keep_products(chain, k, place)
+    order[place], order[place + k] = order[place + k], order[place]
 
-    choice = random.random()
-    birth = choice < _BIRTH
-    if (birth and count + 1 >= len(order)) or (not birth and kin == 0):
-        return
-    chosen = 0 if birth else below(random, kin)
-    place = others[chosen]
-    for k in range(kin):
-        others[k] = order[others[k]]
-    if birth:
-        places = count
-        current = stiff_score(model, factor, count, -1) - log_odds_of_one_more(prior, kin)
+
+@inlined
+def _choose_last(chain: Chain, function: int, places: int, odds: float) -> None:
+    """One batch for the place after the first `places`, which has prior `odds` of being filled."""
+    counter, is_filled = chain.counter, chain.position.used[0] > places
+    before = spread(chain.factor.solved[places, 0] ** 2)
+    is_fresh = not is_filled or uniform(counter) < lane(_chance_of_fresh(before), 0)
+    log_size, log_weights = 0.0, spread(0.0)
+    if is_fresh:
+        draw_units(chain, function, places)
     else:
-        places, kin = count - 1, kin - 1
-        others[chosen] = others[kin]
-        move_last(factor, place, count)
-        current = last_gain(factor, places, weight_precision(model, prior, position, order[places]))
-        current += stiff_score(model, factor, count, -1)
-        if choice < _DEATH:
-            without = stiff_score(model, factor, places, -1) - log_odds_of_one_more(prior, kin)
-            if accepted(without - current, random):
-                position.used[0] = places
-            return
+        log_size = lane(_usual_log_size(before) + _SPREAD_OF_SIZES * normals(counter), 0)
+        log_weights = _draw_near(chain, function, places, math.exp(log_size))
+    log_weights += _scores(chain, function, places, is_filled)
+    # Each candidate is weighed also by its chance of having led to this kind of batch.
+    solved, log_of_none = in_lanes(chain.batch.solved)[0], -np.inf
+    fresh = _chance_of_fresh(solved * solved)
+    if is_fresh:
+        log_weights += np.log(fresh * (odds / WIDTH))
+        log_of_none = stiff_score(chain, places)
+    else:
+        log_weights += np.log(1 - fresh)
+        log_weights += log_normal(_usual_log_size(solved * solved), log_size, _SPREAD_OF_SIZES)
+    choice = chosen(counter, log_weights, log_of_none)
+    chain.position.used[0] = places + (choice != NONE)
+    if choice != NONE:
+        keep_row(chain, choice, places)
+        if choice or not is_filled:
+            _adopt(chain, choice, places)
 
-    columns = model.functions[function, at.COLUMNS]
-    usual = position.settings[function, at.USUAL_LOG_SLOPE]
-    for _ in range(1 if birth else _TRIES):
-        old, new = order[count - 1], order[count]
-        choice = 0.0 if birth else random.random()
-        column = below(random, columns) if columns > 1 else 0
-        field, log_ratio, size, along, across = column * at.AXIS_FIELDS, 0.0, 0.0, 0.0, 0.0
-        for k in range(units.shape[1]):
-            units[new, k] = units[old, k]
-        if choice < _REDRAW:
-            draw_unit(model, prior, position, new, function, others, kin, random)
-        elif choice < _RESHAPE:
-            draw_kind(model, prior, position, new, others, kin, random)
-            units[new, field + at.SIGN] *= 1 - 2 * below(random, 2)
-            units[new, at.GAIN] = math.exp(prior.log_gain_spread * normal(random))
-        elif choice < _RESCALE:
-            scale = draw_scale(model, prior, units, function, column, others, kin, random)
-            if scale == units[old, field + at.SCALE]:
-                continue
-            log_ratio = _rescale(model, units, new, column, scale)
-        elif units[old, at.KIND] >= shapes.RINGING and random.random() < 0.5:
-            log_ratio = _retune(model, prior, position, new, random)
-        else:
-            size = _step_size(factor, places) * (1.0, 3.0, 6.0)[below(random, 3)]
-            along, across = normal(random), normal(random)
-            shift = 1.5 * size * along / units[old, field + at.SLOPE]
-            units[new, field + at.CENTRE] += shift
-            units[new, field + at.LOG_SLOPE] += size * across
-            if column == 0 and units[old, at.KIND] == shapes.WAVE:
-                # The crests stay where they are as the envelope moves.
-                units[new, at.PHASE] += shift * units[old, at.SIGN] * units[old, at.FREQUENCY]
-        if choice >= _RESHAPE:
-            after = place_density(prior, units, new, field, usual)
-            before = place_density(prior, units, old, field, usual)
-            log_ratio += math.log(after / before)
-        for k in range(columns):
-            settle(model, prior, units, new, k)
 
-        fill_outputs(model, units, factor.outputs, new)
-        fill_column(model, position, factor, new)
-        fill_gram(factor, new, places)
-        proposed = append(factor, new, weight_precision(model, prior, position, new), places, count)
-        proposed += stiff_score(model, factor, places, count)
-        if size > 0 and proposed - current + log_ratio > -30:
-            # The step back would be drawn with the new unit's sizes.
-            narrower = _step_size(factor, places) / _step_size(factor, count)
-            steeper = narrower * units[new, field + at.SLOPE] / units[old, field + at.SLOPE]
-            log_ratio += math.log(narrower * steeper)
-            log_ratio += 0.5 * (across**2 * (1 - narrower**2) + along**2 * (1 - steeper**2))
-        if accepted(proposed - current + log_ratio, random):
-            current = proposed
-            if birth:
-                position.used[0] = count + 1
-            else:
-                replace_last(factor, count)
+@piece
+def move_unit(chain: Chain) -> None:
+    """Visit an empty place, or the unit of one function that has waited longest."""
+    units, order, count = chain.position.units, chain.factor.order, chain.position.used[0]
+    function, kin, oldest = below(chain.counter, len(chain.model.functions)), 0, 0
+    for place in range(count - 1, first_hidden(chain) - 1, -1):
+        if units[order[place], at.FUNCTION] == function:
+            kin, oldest = kin + 1, place
+    is_filled = uniform(chain.counter) >= _EMPTY
+    if kin == 0 if is_filled else count + WIDTH >= len(order):
+        return
+    if is_filled:
+        take_out(chain.factor, oldest, count)
+    odds = odds_of_one_more(chain.prior, kin - is_filled) * (1 - _EMPTY) / _EMPTY
+    _choose_last(chain, function, count - is_filled, odds)

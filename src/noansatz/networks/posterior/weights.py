@@ -15,9 +15,8 @@ from noansatz.networks.lanes import load, spread, store, total
 from noansatz.networks.padding import WIDTH
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
-from noansatz.networks.posterior.arrays import Draw, Factor, Model, Position, Prior, Tape
+from noansatz.networks.posterior.arrays import Chain, Draw, Factor
 from noansatz.networks.posterior.marginal import stiff_score
-from noansatz.networks.posterior.priors import weight_precision
 from noansatz.networks.posterior.tape import run
 
 _MOST_CORRECTIONS = 10
@@ -69,25 +68,21 @@ def _stiff_residual(factor: Factor, weights: Array, count: int, k: int) -> float
 
 
 @inlined
-def _draw_weights(
-    model: Model, prior: Prior, position: Position, factor: Factor, draw: Draw
-) -> None:
+def _draw_weights(chain: Chain) -> None:
+    model, position, factor, draw = chain.model, chain.position, chain.factor, chain.draw
     count, weights = position.used[0], draw.weights
     for place in range(count):
         slot, product = factor.order[place], spread(0.0)
         for i in range(0, len(position.jitter), WIDTH):
             product += load(factor.columns, (slot, i)) * load(position.jitter, i)
-        own = (
-            math.sqrt(weight_precision(model, prior, position, slot))
-            * position.units[slot, at.JITTER]
-        )
+        own = math.sqrt(position.units[slot, at.PRECISION]) * position.units[slot, at.JITTER]
         weights[place] = total(product) + own
     _solve(factor.lower, weights, count)
     for place in range(count):
         weights[place] += factor.solved[place, 0]
     _solve_transposed(factor.lower, weights, count)
     if len(model.stiff_rows):
-        stiff_score(model, factor, count, -1)
+        stiff_score(chain, count)
         for k in range(len(model.stiff_rows)):
             draw.wanted[k] = (
                 math.sqrt(model.stiff_variance[k]) * position.jitter[model.stiff_rows[k]]
@@ -97,7 +92,8 @@ def _draw_weights(
 
 
 @piece
-def _fill_state(model: Model, position: Position, factor: Factor, draw: Draw) -> None:
+def _fill_state(chain: Chain) -> None:
+    model, position, factor, draw = chain.model, chain.position, chain.factor, chain.draw
     parameters, network, entry = len(model.parameter_columns), draw.network, 0
     for function in range(len(model.functions)):
         sites = model.functions[function, at.SITES]
@@ -109,28 +105,22 @@ def _fill_state(model: Model, position: Position, factor: Factor, draw: Draw) ->
                 for i in range(0, sites, WIDTH):
                     term = draw.weights[place] * load(factor.outputs, (slot, i))
                     store(network, i, load(network, i) + term)
-        rung = int(position.settings[function, at.RUNG])
-        warp, knee = (
-            int(model.warps[function, rung, at.WARP]),
-            model.warps[function, rung, at.KNEE_OF_WARP],
-        )
-        offset, scale = (
-            model.warps[function, rung, at.OFFSET],
-            model.warps[function, rung, at.SPREAD],
-        )
-        ceiling, depth = (
-            model.warps[function, rung, at.CEILING],
-            model.warps[function, rung, at.DEPTH],
+        row = model.warps[function, int(position.settings[function, at.RUNG])]
+        warp, knee, ceiling, depth = (
+            row[at.WARP],
+            row[at.KNEE_OF_WARP],
+            row[at.CEILING],
+            row[at.DEPTH],
         )
         for i in range(0, sites, WIDTH):
-            u = offset + scale * load(network, i)
+            u = row[at.OFFSET] + row[at.SPREAD] * load(network, i)
             if warp == shapes.SINH:
                 u = _sinh(u, ceiling, depth)
             elif warp == shapes.EXPONENTIAL:
                 u = _exponential(u, ceiling, depth)
-            store(draw.memory, entry + i, u if warp == shapes.SOFTPLUS else knee * u)
-        for i in range(entry, entry + sites * (warp == shapes.SOFTPLUS)):
-            draw.memory[i] = knee * _softplus(draw.memory[i], ceiling, depth)
+            elif warp == shapes.SOFTPLUS:
+                u = _softplus(u, ceiling, depth)
+            store(draw.memory, entry + i, knee * u)
         entry += sites
     for k in range(parameters):
         draw.memory[entry + k] = (
@@ -139,11 +129,12 @@ def _fill_state(model: Model, position: Position, factor: Factor, draw: Draw) ->
 
 
 @inlined
-def _misses(model: Model, tape: Tape, factor: Factor, draw: Draw) -> float:
+def _misses(chain: Chain) -> float:
     """Put in `draw.missed` how far the stiff rows are off. Returns the sum, in σ of the curve."""
+    model, factor, draw = chain.model, chain.factor, chain.draw
     miss = 0.0
     for k in range(len(model.stiff_rows)):
-        draw.missed[k] = draw.wanted[k] - draw.memory[tape.results[model.stiff_rows[k]]]
+        draw.missed[k] = draw.wanted[k] - draw.memory[chain.tape.results[model.stiff_rows[k]]]
         size = factor.stiff_lower[k, k] + 1e-2 * abs(factor.stiff_target[k])
         if model.stiff_variance[k] == 1:  # A datum must be met well within its error.
             size = min(size, 1e6 + 1e-6 * abs(factor.stiff_target[k]))
@@ -152,18 +143,17 @@ def _misses(model: Model, tape: Tape, factor: Factor, draw: Draw) -> float:
 
 
 @piece
-def _try_shift(model: Model, tape: Tape, position: Position, factor: Factor, draw: Draw) -> float:
-    _shift_stiff_rows(factor, draw, position.used[0])
-    _fill_state(model, position, factor, draw)
-    run(tape, draw.memory)
-    return _misses(model, tape, factor, draw)
+def _try_shift(chain: Chain) -> float:
+    _shift_stiff_rows(chain.factor, chain.draw, chain.position.used[0])
+    _fill_state(chain)
+    run(chain.tape, chain.draw.memory)
+    return _misses(chain)
 
 
 @piece
-def _measure_response(
-    model: Model, tape: Tape, position: Position, factor: Factor, draw: Draw
-) -> float:
+def _measure_response(chain: Chain) -> float:
     """Factorise how the exact stiff rows move with the linearised ones. Returns ln |det|."""
+    model, position, factor, draw = chain.model, chain.position, chain.factor, chain.draw
     stiff, response, log_determinant = len(model.stiff_rows), draw.response, 0.0
     for j in range(stiff):
         response[stiff, j] = draw.missed[j]
@@ -171,7 +161,7 @@ def _measure_response(
         probe = _PROBE * factor.stiff_lower[k, k]
         for j in range(stiff):
             draw.multipliers[j] = probe * (j == k)
-        _try_shift(model, tape, position, factor, draw)
+        _try_shift(chain)
         for j in range(stiff):
             response[j, k] = (response[stiff, j] - draw.missed[j]) / probe
         for place in range(position.used[0]):
@@ -203,60 +193,43 @@ def _solve_response(draw: Draw) -> None:
 
 
 @piece
-def _meet_stiff_rows(
-    model: Model, tape: Tape, position: Position, factor: Factor, draw: Draw
-) -> float:
+def _meet_stiff_rows(chain: Chain) -> float:
     """Newton's method for weights that meet the exact stiff rows. Returns the map's ln Jacobian.
 
     The first step takes the linearised response; later ones measure it when the miss is large.
     """
+    draw = chain.draw
     for k in range(len(draw.missed)):
         draw.multipliers[k] = draw.missed[k]
-    miss, measured_at, log_determinant = (
-        _try_shift(model, tape, position, factor, draw),
-        np.inf,
-        0.0,
-    )
+    miss, measured_at, log_determinant = _try_shift(chain), np.inf, 0.0
     for _ in range(_MOST_CORRECTIONS):
         if not miss < np.inf:
             break
         if measured_at > _NEAR:
             measured_at = miss
-            log_determinant = _measure_response(model, tape, position, factor, draw)
+            log_determinant = _measure_response(chain)
         _solve_response(draw)
-        miss = _try_shift(model, tape, position, factor, draw)
+        miss = _try_shift(chain)
         if miss < _TOLERANCE and measured_at <= _NEAR:
             return -log_determinant
     return -np.inf
 
 
 @piece
-def _log_weight_prior(
-    model: Model, prior: Prior, position: Position, factor: Factor, weights: Array
-) -> float:
+def _log_weight_prior(chain: Chain) -> float:
     result = 0.0
-    for place in range(position.used[0]):
-        result -= (
-            0.5
-            * weight_precision(model, prior, position, factor.order[place])
-            * weights[place] ** 2
-        )
+    for place in range(chain.position.used[0]):
+        precision = chain.position.units[chain.factor.order[place], at.PRECISION]
+        result -= 0.5 * precision * chain.draw.weights[place] ** 2
     return result
 
 
 @piece
-def draw_network(
-    model: Model,
-    prior: Prior,
-    tape: Tape,
-    position: Position,
-    factor: Factor,
-    draw: Draw,
-    exact: bool,
-) -> float:
+def draw_network(chain: Chain, exact: bool) -> float:
     """Set the weights and the state. If `exact`, returns ln(exact / linearised posterior)."""
-    _draw_weights(model, prior, position, factor, draw)
-    _fill_state(model, position, factor, draw)
+    position, factor, draw = chain.position, chain.factor, chain.draw
+    _draw_weights(chain)
+    _fill_state(chain)
     if not exact:
         return 0.0
     squares = spread(0.0)
@@ -266,11 +239,11 @@ def draw_network(
             residual += draw.weights[place] * load(factor.columns, (factor.order[place], i))
         squares += residual * residual
     excess = 0.5 * total(squares)
-    run(tape, draw.memory)
-    if len(model.stiff_rows) and not _misses(model, tape, factor, draw) < _TOLERANCE:
-        excess -= _log_weight_prior(model, prior, position, factor, draw.weights)
-        excess += _meet_stiff_rows(model, tape, position, factor, draw)
-        excess += _log_weight_prior(model, prior, position, factor, draw.weights)
-    for row in range(len(tape.results)):
-        excess -= 0.5 * (factor.row_weights[row] * draw.memory[tape.results[row]]) ** 2
+    run(chain.tape, draw.memory)
+    if len(chain.model.stiff_rows) and not _misses(chain) < _TOLERANCE:
+        excess -= _log_weight_prior(chain)
+        excess += _meet_stiff_rows(chain)
+        excess += _log_weight_prior(chain)
+    for row in range(len(chain.tape.results)):
+        excess -= 0.5 * (factor.row_weights[row] * draw.memory[chain.tape.results[row]]) ** 2
     return excess if excess < np.inf else -np.inf

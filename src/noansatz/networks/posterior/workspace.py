@@ -3,13 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.random import Generator
 
 from noansatz.data.arrays import Array
 from noansatz.networks.padding import WIDTH, aligned_zeros, padded_size
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import (
+    Batch,
+    Chain,
     Draw,
     Factor,
     Model,
@@ -31,7 +32,7 @@ class Run(NamedTuple):
     schedule: Schedule
     probes: Array
     position: Position
-    random: Generator
+    counter: int
 
 
 class Outcome(NamedTuple):
@@ -44,15 +45,13 @@ def first_position(model: Model, prior: Prior, most_units: int, noise_sets: int)
     """No hidden units, with room for `most_units` in all."""
     parameters, functions = len(model.parameter_columns), len(model.functions)
     fixed = parameters + functions
-    units = np.zeros((fixed + most_units + 1, at.SCALE + at.AXIS_FIELDS * len(model.coordinates)))
-    units[:fixed, at.FUNCTION] = [*range(parameters), *range(functions)]
-    units[:fixed, at.KIND] = [shapes.PARAMETER] * parameters + [shapes.BIAS] * functions
-    usual = (
-        np.exp(prior.log_variance),
-        prior.usual_log_slope,
-        0,
-        np.log(prior.lowest_frequency) + 0.1,
+    units = np.zeros(
+        (fixed + most_units + WIDTH, at.SCALE + at.AXIS_FIELDS * len(model.coordinates))
     )
+    units[:fixed, at.FUNCTION] = [at.NO_FUNCTION] * parameters + [*range(functions)]
+    units[:parameters, at.PRECISION] = 1
+    units[:fixed, at.KIND] = [shapes.PARAMETER] * parameters + [shapes.BIAS] * functions
+    usual = prior.log_variance, prior.usual_log_slope, 0, prior.lowest_log_frequency + 0.1
     settings = np.tile(usual, (functions, 1))
     noise = np.zeros(noise_sets * at.NOISE_KNOTS)
     return Position(units, np.array([fixed]), settings, noise, np.zeros(len(model.base)))
@@ -78,8 +77,20 @@ def do_run(run: Run) -> Outcome:
         target=aligned_zeros(rows),
         stiff_target=np.zeros(stiff),
         stiff_lower=np.zeros((stiff + 1, stiff)),
+        turns=np.zeros((slots, 2)),
+    )
+    batch = Batch(
+        slots=np.zeros(WIDTH, int),
+        units=aligned_zeros(fields, WIDTH),
+        overlaps=aligned_zeros(slots, WIDTH),
+        products=aligned_zeros(1 + stiff, WIDTH),
+        row=aligned_zeros(slots, WIDTH),
+        solved=aligned_zeros(1 + stiff, WIDTH),
+        stiff_lower=aligned_zeros(stiff + 1, stiff, WIDTH),
+        squares=aligned_zeros(sites),
         sloped=aligned_zeros(sites),
-        others=np.zeros(slots, int),
+        kind_chances=np.zeros(shapes.KINDS),
+        scale_chances=np.zeros(model.axes.shape[2]),
     )
     draw = Draw(
         weights=np.zeros(slots),
@@ -101,8 +112,7 @@ def do_run(run: Run) -> Outcome:
         noise=np.empty((schedule.samples, len(held.noise))),
         scores=np.empty(schedule.samples),
     )
-    accepted = advance(
-        model, run.prior, run.tape, schedule, held, moving, factor, draw, record, run.random
-    )
+    chain = Chain(model, run.prior, run.tape, moving, factor, batch, draw, np.array([run.counter]))
+    accepted = advance(chain, schedule, held, record)
     record = record._replace(units=record.units[: record.counts.sum()].copy())
     return Outcome(held, record, accepted / (schedule.samples * schedule.blocks))
