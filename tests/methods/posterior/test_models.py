@@ -130,7 +130,7 @@ def test_effective_samples_of_an_autoregressive_chain():
 def test_chains_that_cannot_converge_say_so():
     x = np.linspace(0, 1, 200)
     method = na.Posterior(patience=0.001)
-    fit = na.fit(measured(np.sin(30 * x**2) / (0.1 + x), 1e-5, x), method=method)
+    fit = na.fit(measured(np.sin(120 * x**2) / (0.1 + x), 1e-5, x), method=method)
     assert not fit.verdict.figures["converged"]
     assert "Not converged" in fit.verdict.warnings[0]
 

@@ -122,7 +122,7 @@ def advance(whole: Chain, schedule: Schedule, start: Position, room: Record) -> 
         if sample > 0 and growth != 1:
             power, stale = power * growth, True
         # Before the first sample, an empty block finds the weights of the position as it is.
-        for block in range(schedule.blocks if sample >= 0 else 1):
+        for _ in range(schedule.blocks if sample >= 0 else 1):
             if stale:
                 _return_to(chain, held)
                 rebuild(chain, power, UNITS)
