@@ -53,3 +53,15 @@ def test_a_forest_follows_the_difference_of_correlated_inputs():
         for splits in ("oblique", "plain")
     )
     assert roc_auc_score(y[500:], oblique) > best - 0.02 > roc_auc_score(y[500:], plain)
+
+
+def test_the_correction_removes_much_of_a_forests_bias():
+    random = np.random.default_rng(0)
+    x = random.uniform(-1, 1, (2000, 6))
+    truth = x.sum(axis=1)
+    y = truth[:1000] + random.normal(0, 0.1, 1000)
+    corrected, plain = (
+        ev.Regressor(ev.Forest(trees=45, correction=c)).fit(x[:1000], y).predict(x[1000:])
+        for c in ("residuals", "none")
+    )
+    assert np.std(corrected - truth[1000:]) < 0.8 * np.std(plain - truth[1000:])

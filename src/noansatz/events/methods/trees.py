@@ -4,6 +4,7 @@ Each step from a node to its child is shrunk by 1 + λ / (events in the node), a
 al., ICML 2022. Held-out events choose λ, so that small leaves count as far as they deserve to.
 """
 
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -14,10 +15,11 @@ from noansatz.events.methods.base import Learnt, Method, amount, choice, count, 
 from noansatz.events.methods.growing.nodes import Grower, Nodes
 from noansatz.events.methods.growing.rules import Rules
 from noansatz.events.methods.training import Training
-from noansatz.events.stages.base import Chain, Stage
+from noansatz.events.stages.base import Chain, Stage, Sum
 from noansatz.events.stages.columns import Affine, Logit
 from noansatz.events.stages.trees import Trees
 from noansatz.methods.running import Runner, stream
+from noansatz.networks.dense.activations import sigmoid
 
 _LEAF_SIZES = "leaf_size", (1000, 300, 100, 30, 10, 3, 1)
 _SHRINKAGES = np.array([0.1, 1, 3, 10, 30, 100, 300, 1000, 3000])
@@ -27,18 +29,20 @@ _CUTS = 1 / (1 + np.exp(np.linspace(-4, 4, 17)))
 _LEAST_CORRELATION, _MOST_PAIRS = 0.3, 50
 
 
-def _learnt(
-    events: Training, trees: list[Nodes], rows: Array, tried: Array, *first: Stage
-) -> Learnt:
+def _learnt(events: Training, trees: list[Nodes], rows: Array, tried: Array) -> Learnt:
     """The mean of the trees, from the held-out scores of some rows at each shrinkage."""
-    best = int(np.argmin(events.w[rows] @ (tried - events.y[rows, None]) ** 2))
+    w = events.w[rows]
+    if events.is_binary:  # The rows may favour the rarer class.
+        labels = events.y[rows].astype(int)
+        w = w / np.bincount(labels, w)[labels]
+    best = int(np.argmin(w @ (tried - events.y[rows, None]) ** 2))
     mean = Trees.of([tree.shrunk(_SHRINKAGES[best]) for tree in trees], 1 / len(trees))
     finish = Logit() if events.is_binary else Chain(())
     held_out = np.full(len(events), np.nan)
     held_out[rows] = finish(tried[:, best])
     leaves = (len(mean.left) // len(trees) + 1) // 2
     facts = {"leaves": leaves, "shrinkage": float(_SHRINKAGES[best])}
-    return Learnt(Chain((*first, mean, finish)), held_out, facts)
+    return Learnt(Chain((mean, finish)), held_out, facts)
 
 
 @method
@@ -132,6 +136,8 @@ class Forest(Method):
         thresholds: "best" as in Breiman's forest; "random" for one at random on each input, which
             is smoother and faster; or "mixed", with the best in every third tree.
         splits: "oblique" also offers the differences of correlated inputs; "plain" does not.
+        correction: With "residuals", a third of the trees learn what the others miss out of bag,
+            which removes much of a forest's bias; or "none".
     """
 
     trees: int = count(300)
@@ -139,6 +145,7 @@ class Forest(Method):
     share: float | None = amount(None, below=1)
     thresholds: str = choice("mixed", "best", "random")
     splits: str = choice("oblique", "plain")
+    correction: str = choice("residuals", "none")
 
     complexity = _LEAF_SIZES
     most_events = 1_000_000
@@ -148,30 +155,50 @@ class Forest(Method):
 
     def learn(self, events: Training) -> Learnt:
         widening = _with_differences(events) if self.splits == "oblique" else Chain(())
-        x, rows = widening.run(events.x, dtype=events.x.dtype), events.first(_MOST_TRIED)
-        grower, inputs = Grower(x, events.y), self._usual_inputs(x.shape[1], events.is_binary)
+        events = replace(events, x=widening.run(events.x, dtype=events.x.dtype))
+        size = self.leaf_size or max(min(len(events), _MOST_PER_TREE) // 25_000, 2)
+        has_enough = self.trees >= 15 and min(map(len, events.groups)) >= 50
+        later = self.trees // 3 if self.correction == "residuals" and has_enough else 0
+        learnt = self._average(events, range(self.trees - later), size)
+        if later:
+            learnt = self._corrected(events, learnt, range(self.trees - later, self.trees), size)
+        return replace(learnt, stage=Chain((widening, learnt.stage)))
+
+    def _corrected(self, events: Training, first: Learnt, indices: range, size: int) -> Learnt:
+        """Adds a forest of what the first misses out of bag: for log odds, a Newton step."""
+        held_out = np.array(first.held_out)
+        rows = np.flatnonzero(np.isfinite(held_out))
+        some = events.part(rows)
+        mean = sigmoid(held_out[rows]) if events.is_binary else held_out[rows]
+        variance = mean * (1 - mean) if events.is_binary else 1.0
+        misses = replace(some, y=(some.y - mean) / variance, w=some.w * variance, is_binary=False)
+        second = self._average(misses.balanced(), indices, 5 * size)
+        held_out[rows] += second.held_out
+        return Learnt(Sum((first.stage, second.stage), np.ones(2)), held_out, first.facts)
+
+    def _average(self, events: Training, indices: range, size: int) -> Learnt:
+        x, rows, grower = events.x, events.first(_MOST_TRIED), Grower(events.x, events.y)
+        inputs = self._usual_inputs(x.shape[1], events.is_binary)
         inputs = max(int(self.share * x.shape[1]), 1) if self.share else inputs
-        draws = min(len(x), _MOST_PER_TREE)
-        size = min(self.leaf_size or max(draws // 25_000, 2), len(x))
 
         def grown(index: int) -> tuple[Nodes, Array, Array]:
             """A tree, which of the tried rows it did not see, and the leaves that they reach."""
             random = stream(events.seed, index)
-            drawn = random.integers(len(x), size=draws)
+            drawn = random.integers(len(x), size=min(len(x), _MOST_PER_TREE))
             times = np.bincount(drawn, minlength=len(x))
             is_random = {"mixed": index % 3 > 0, "random": True, "best": False}[self.thresholds]
-            rules = Rules(size, 0.0, inputs, is_random)
+            rules = Rules(min(size, len(x)), 0.0, inputs, is_random)
             tree = grower.grow(np.flatnonzero(times), times * events.w, rules, random)
             unseen = np.flatnonzero(times[rows] == 0)
             return tree, unseen, tree.reached(x[rows[unseen]])
 
-        found = Runner(events.workers).map(grown, range(self.trees))
+        found = Runner(events.workers).map(grown, indices)
         sums, votes = np.zeros((len(rows), len(_SHRINKAGES))), np.zeros(len(rows))
         for tree, unseen, leaves in found:
             sums[unseen] += tree.values(_SHRINKAGES)[leaves]
             votes[unseen] += 1
         some, trees = votes > 0, [one[0] for one in found]
-        return _learnt(events, trees, rows[some], sums[some] / votes[some, None], widening)
+        return _learnt(events, trees, rows[some], sums[some] / votes[some, None])
 
 
 def _with_differences(events: Training) -> Stage:
@@ -199,6 +226,7 @@ class Bagging(Forest):
     leaf_size: int | None = count(5)
     thresholds: str = choice("best", "random", "mixed")
     splits: str = choice("plain", "oblique")
+    correction: str = choice("none", "residuals")
 
     def _usual_inputs(self, inputs: int, is_binary: bool) -> int:
         return inputs
