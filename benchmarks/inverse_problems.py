@@ -50,6 +50,31 @@ def laplace_transform():
     return InverseProblem(observation, truth, np.linspace(0.1, 6, 60), 14)
 
 
+def abel_projection():
+    """A hollow plasma's emission by radius, from 30 lines of sight."""
+
+    def truth(r):
+        return 0.5 * np.exp(-3 * r**2) + 0.12**2 / ((r - 0.55) ** 2 + 0.12**2) * (1 - r**2)
+
+    edges, sights = np.linspace(0, 1, 91), np.linspace(0, 0.95, 30)
+    matrix = 2 * np.diff(np.sqrt(np.maximum(edges**2 - sights[:, None] ** 2, 0)))
+    observation = _observed(matrix, (edges[1:] + edges[:-1]) / 2, truth, error=0.015)
+    return InverseProblem(observation, truth, np.linspace(0.02, 0.98, 49), 27)
+
+
+def falling_spectrum():
+    """A power law over five decades with a shoulder, at a resolution of 15%."""
+
+    def truth(e):
+        return e**-3.0 * (1 + 0.8 * np.exp(-((np.log(e / 9) / 0.25) ** 2) / 2))
+
+    grid, measured = np.geomspace(0.7, 70, 100), np.geomspace(1, 50, 30)
+    matrix = np.exp(-((np.log(measured[:, None] / grid) / 0.15) ** 2) / 2)
+    matrix /= matrix.sum(axis=1, keepdims=True)
+    observation = _observed(matrix, grid, truth, error=0.03 * matrix @ truth(grid))
+    return InverseProblem(observation, truth, np.geomspace(1, 50, 49), 27)
+
+
 def bcdms_folder():
     default = Path(__file__).parents[2] / "shared" / "data"
     return Path(os.environ.get("NOANSATZ_DATA", default)) / "partons" / "fk" / "bcdms_t3"

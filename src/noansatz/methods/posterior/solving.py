@@ -8,6 +8,7 @@ from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.methods.posterior import Posterior
 from noansatz.methods.posterior.account import account
+from noansatz.methods.posterior.blurring import with_spare_units
 from noansatz.methods.posterior.chains import Chains
 from noansatz.methods.posterior.preparation import UnknownNoise, prepare
 from noansatz.methods.posterior.sampling import merged, sample
@@ -25,10 +26,6 @@ from noansatz.results.networks import Networks
 from noansatz.results.solution import Solution
 
 _MOST_UNITS = 60
-_BLURRED_SITES = 8
-_RARER = 50
-# Beyond this, the spare units of `_for_operators` cost minutes.
-_MOST_BLURRED_FUNCTIONS = 3
 PRIOR = Prior()
 
 
@@ -38,8 +35,7 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     layout = warm.problem.layout
     breadth = max(len(layout.functions), 1)
     most_units = _MOST_UNITS * breadth + len(warm.model.stiff_rows)
-    is_plain = prepared.of_curves or breadth > _MOST_BLURRED_FUNCTIONS or not _is_blurred(warm)
-    prior = PRIOR if is_plain else _for_operators(PRIOR)
+    prior = with_spare_units(PRIOR) if warm.is_blurred else PRIOR
     start = first_position(warm.model, prior, most_units, len(prepared.noises))
     chains = Chains(start, options.chains, prior, seed, runner)
     _require_constraints(warm, warm.run(chains, breadth))
@@ -63,22 +59,6 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     added = _added_variance(problem, warm.problem, prepared.noises, record.noise[kept])
     solved = problem.with_added_variance(added) if any(a is not None for a in added) else problem
     return Solution(solved, distribution, account(cores, sampled, chains, len(tame)))
-
-
-def _is_blurred(warm: WarmUp) -> bool:
-    """Whether most data are sums over many x."""
-    jacobian = stacked([term.prediction for term in warm.problem.terms], warm.state)[1]
-    sites = (jacobian[:, : warm.problem.layout.parameter_block.start] != 0).sum(axis=1)
-    return bool(np.median(sites) > _BLURRED_SITES)
-
-
-def _for_operators(prior: Prior) -> Prior:
-    """What an operator hides, the data cannot ask for: so the prior must keep it in the band."""
-    kinds = np.array(prior.kinds)
-    # With most of its crests hidden, a wave would stand in for a peak.
-    kinds[[shapes.RINGING, shapes.WAVE]] /= _RARER
-    chances = tuple((kinds / kinds.sum()).tolist())
-    return prior._replace(kinds=chances, fewest_units=12, log_gain_spread=1.0)
 
 
 def networks(record: Record, function: int, axes: Array, ladder: Array) -> Networks:

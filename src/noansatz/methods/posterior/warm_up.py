@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from noansatz.data.arrays import Array
+from noansatz.methods.posterior.blurring import is_blurred, on_the_grid, rather_linear
 from noansatz.methods.posterior.chains import Chains
 from noansatz.methods.posterior.first_guess import first_guess, is_linear_in_functions, resolutions
 from noansatz.methods.posterior.preparation import Prepared
@@ -37,6 +38,9 @@ class WarmUp:
             x_scales(*parts)
             for parts in zip(layout.functions, layout.sites, layout.anchors, seen, strict=True)
         ]
+        self.is_blurred = not prepared.of_curves and is_blurred(problem, self.state)
+        if self.is_blurred:
+            self.x_scales = list(map(on_the_grid, self.x_scales))
         self.surrogate = Surrogate(problem, self.x_scales, self._noise_rows, self.state)
         self._signs = [0.0] * len(layout.functions)
         if self._direct or (prepared.of_curves and is_linear_in_functions(problem)):
@@ -46,6 +50,8 @@ class WarmUp:
 
     def _standardise(self, rough: bool = False) -> None:
         self.ladders = list(map(y_scales, self.problem.layout.functions, self._sketches(rough)))
+        if self.is_blurred:
+            self.ladders = list(map(rather_linear, self.ladders))
         self.model: Model = self.surrogate.model(self.state, self.ladders)
 
     def _sketches(self, rough: bool) -> Iterator[Sketch]:
