@@ -94,7 +94,7 @@ def as_problem(
 ) -> Problem:
     """The problem that the arguments of `fit` describe."""
     given: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
-    known = signature(Function).parameters
+    known = signature(Function).parameters if options else ()
     for option in options.keys() - known:
         raise unknown_name("option", option, [*known, *list(signature(fit).parameters)[1:-1]])
     if given and all(isinstance(one, Data) for one in given):
