@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from multiprocessing import get_context
 
@@ -132,8 +133,14 @@ def _kernel_work(points, starts, schedule):
     )
 
 
-def cores(repeats=21):
-    print(f"Wall seconds, medians of {repeats} interleaved runs. This needs two idle cores.")
+def cores():
+    print("This needs two idle cores.")
+    _two_against_one(METHOD, repeats=21)
+    _two_against_one(replace(METHOD, starts=4000), repeats=5)
+
+
+def _two_against_one(method, repeats):
+    print(f"\n{method.starts} starts. Wall seconds, medians of {repeats} interleaved runs.")
     print("Ceiling: what two threads gain on two equal calls of the kernel, in the same runs.")
     print(
         f"{'table':12} {'points':>6} {'one':>7} {'two':>7} {'ratio':>6} {'ceiling':>8}  identical"
@@ -147,7 +154,7 @@ def cores(repeats=21):
 
         for name in TABLES:
             data = table(name)
-            fits = [partial(na.fit, data, method=METHOD, workers=n) for n in (1, 2)]
+            fits = [partial(na.fit, data, method=method, workers=n) for n in (1, 2)]
             same = np.array_equal(*(fit().at(data.x).members for fit in fits))
             runs = [*fits, lambda: (work(), work()), together]
             seconds = [[timed(run, time.perf_counter)[0] for run in runs] for _ in range(repeats)]
