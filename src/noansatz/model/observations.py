@@ -74,7 +74,10 @@ class Observation:
                 function.require_inside(self.data.x)
                 nodes = np.clip(nodes, *function.domain)
                 nodes = np.maximum(nodes, 0) if function.x_scale == "log" else nodes
-        return self.prediction(nodes.ravel())
+        return self._curve_at(nodes.ravel())
+
+    def _curve_at(self, x: Array) -> Expression:
+        return self.prediction(x)
 
     @cached_property
     def values(self) -> Expression:
@@ -84,11 +87,11 @@ class Observation:
             return self.prediction if self.prediction.shape else self.prediction + 0 * data.y
         if data.bins is not None:
             nodes, weights = averaging_rule(data.bins)
-            return weighted_sum(self.prediction(nodes.T.ravel()), weights)
+            return weighted_sum(self._curve_at(nodes.T.ravel()), weights)
         if data.x_error is not None:
             return weighted_sum(self.smeared, np.tile(SMEARING_WEIGHTS, (len(data), 1)))
         assert data.x is not None
-        return self.prediction(data.x)
+        return self._curve_at(data.x)
 
 
 @dataclass(frozen=True, eq=False, init=False)

@@ -20,7 +20,7 @@ _MOST_FUNCTIONS = 3
 _OTHER_X_SCALES = 0.01
 _LOG_ODDS_OF_LINEAR_Y = 15.0
 # With most of its crests hidden, a wave would stand in for a peak.
-_FAVOUR = {shapes.GAUSSIAN: 4, shapes.LORENTZIAN: 3, shapes.SECH: 3, shapes.STEP: 2}
+_FAVOUR = {shapes.GAUSSIAN: 4.0, shapes.LORENTZIAN: 3, shapes.SECH: 3, shapes.STEP: 2}
 _FAVOUR |= {shapes.RINGING: 0.02, shapes.WAVE: 0.02}
 
 

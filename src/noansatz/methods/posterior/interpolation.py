@@ -1,16 +1,16 @@
 """Many points that cannot be merged, predicted from the curve at a few nodes.
 
 The curve is a cubic on each panel of `compression`. The data stay as they are, with their
-correlations and bins, and a step of the chain needs the network at the nodes alone.
+correlations, bins and errors in x, and a step of the chain needs the network at the nodes alone.
 """
 
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.methods.posterior.compression import NODES, panels
-from noansatz.model.expressions import Linear
+from noansatz.methods.posterior.compression import FEWEST_POINTS, NODES, panels
+from noansatz.model.expressions import Expression, Linear
 from noansatz.model.observations import Observation
-from noansatz.model.quadrature import averaging_rule, panel_rule
+from noansatz.model.quadrature import panel_rule
 
 _FEWEST_POINTS = 250
 _WIDEST_BIN = 1 / 64
@@ -18,36 +18,44 @@ _WIDEST_BIN = 1 / 64
 
 def can_interpolate(observation: Observation) -> bool:
     data = observation.data
+    costly = any(part is not None for part in (data.point_covariance, data.bins, data.x_error))
+    costly |= len(data) >= FEWEST_POINTS and not data.normalisations
     return (
         len(data) >= _FEWEST_POINTS
         and observation.prediction.is_curve
         and data.x is not None
         and data.x.ndim == 1
         and data.point_error is not None
-        and all(part is None for part in (data.counts, data.sides, data.x_error))
-        and (data.point_covariance is not None or data.bins is not None)
+        and all(part is None for part in (data.counts, data.sides))
+        and costly
         and (data.bins is None or np.diff(data.bins).max() < _WIDEST_BIN * np.ptp(data.bins))
     )
 
 
-def interpolated(observation: Observation) -> Observation:
-    from scipy import sparse
+class Interpolated(Observation):
+    """The same observation, of the cubics through the curve's values at the nodes."""
 
-    data = observation.data
-    assert data.x is not None and data.point_error is not None
-    order, exact = np.argsort(data.x, kind="stable"), data.point_covariance is None
-    # Correlated errors overstate the scatter, and would hide features that the data resolve.
-    cut = panels(data.x[order], data.y[order], data.point_error[order], known_noise=exact)
-    sites, weights = data.x[:, None], np.ones((len(data), 1))
-    if data.bins is not None:
-        sites, weights = averaging_rule(data.bins)
-    nodes, blocks = [], []
-    for rows in np.split(order, np.cumsum([panel.points for panel in cut])[:-1]):
-        own = np.unique(sites[rows])
-        nodes.append(own if len(own) <= NODES else panel_rule(own[:1], own[-1:], NODES)[0][0])
-        blocks.append(np.einsum("rs,rsn->rn", weights[rows], _lagrange(nodes[-1], sites[rows])))
-    matrix = sparse.csr_array(sparse.block_diag(blocks))[np.argsort(order)]
-    return Observation(Linear(matrix, observation.prediction(np.concatenate(nodes))), data)
+    def _curve_at(self, x: Array) -> Expression:
+        from scipy import sparse
+
+        order = np.argsort(x, kind="stable")
+        nodes, blocks = [], []
+        for sites in filter(len, np.split(x[order], np.searchsorted(x[order], self._edges()))):
+            own = np.unique(sites)
+            nodes.append(own if len(own) <= NODES else panel_rule(own[:1], own[-1:], NODES)[0][0])
+            blocks.append(_lagrange(nodes[-1], sites))
+        matrix = sparse.csr_array(sparse.block_diag(blocks))[np.argsort(order)]
+        return Linear(matrix, self.prediction(np.concatenate(nodes)))
+
+    def _edges(self) -> Array:
+        """Between the panels."""
+        data = self.data
+        assert data.x is not None and data.point_error is not None
+        order, exact = np.argsort(data.x, kind="stable"), data.point_covariance is None
+        # Correlated errors overstate the scatter, and would hide features that the data resolve.
+        cut = panels(data.x[order], data.y[order], data.point_error[order], known_noise=exact)
+        starts = np.cumsum([panel.points for panel in cut])[:-1]
+        return (data.x[order[starts - 1]] + data.x[order[starts]]) / 2
 
 
 def _lagrange(nodes: Array, x: Array) -> Array:

@@ -8,7 +8,7 @@ from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.data.measurements import Data
 from noansatz.methods.posterior.compression import can_compress, compress
-from noansatz.methods.posterior.interpolation import can_interpolate, interpolated
+from noansatz.methods.posterior.interpolation import Interpolated, can_interpolate
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Problem
 from noansatz.networks.posterior.arrays import NOISE_KNOTS
@@ -69,7 +69,7 @@ def prepare(problem: Problem) -> Prepared:
             few, counts, remainders = compress(data, errors)
             observation = Observation(given.prediction, few)
         elif can_interpolate(given):
-            observation = interpolated(given)
+            observation = Interpolated(given.prediction, data)
         if data.point_error is None:
             rows = row + np.arange(len(counts))
             places = NOISE_KNOTS * (len(noises) - 1) + noises[-1].places(observation.data)
