@@ -91,6 +91,14 @@ def test_a_file_can_name_only_our_own_plain_classes(saved, kind):
     assert "this" not in sys.modules
 
 
+def test_an_edited_file_is_refused_and_a_repacked_one_is_not(saved, gaussian_fit):
+    rewrite(saved, lambda *_: None)
+    assert na.load(saved)(1.0) == gaussian_fit(1.0)
+    rewrite(saved, lambda index, _: index.update(written_by="hand"))
+    with pytest.raises(na.InputError, match="changed after it was saved"):
+        na.load(saved)
+
+
 def test_pickled_arrays_are_refused(saved):
     content = io.BytesIO()
     np.save(content, np.array([{}]), allow_pickle=True)

@@ -26,6 +26,7 @@ from noansatz.model.unknowns import Function
 Measured: TypeAlias = Data | Observation | Sequence[Data] | Sequence[Observation]
 
 METHODS = ("posterior", "evidence", "replicas", "gaussian")
+_MOST_DECADES = 60
 _LARGEST = 1e150
 
 
@@ -59,6 +60,13 @@ def fit(
 
 
 def solved(problem: Problem, method: Method, seed: int, runner: Runner) -> Fit:
+    for name, data in zip(problem.names, (one.data for one in problem.observations), strict=True):
+        errors = data.point_error if data.counts is None else None
+        if errors is not None and errors.min() < 10.0**-_MOST_DECADES * abs(data.y).max():
+            raise InputError(
+                f"{name}: y and its errors span over {_MOST_DECADES} decades; "
+                "fit the logarithm of y"
+            )
     with one_blas_thread():
         return Fit(method.solve(problem, seed, runner), method, seed)
 

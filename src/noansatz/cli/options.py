@@ -3,7 +3,7 @@
 import argparse
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from noansatz.data.errors import InputError
@@ -156,18 +156,25 @@ def _method(arguments: argparse.Namespace) -> Any:
 
 def parsed_settings(texts: list[str]) -> dict[str, Any]:
     """The options of `--set`."""
-    import tomllib
-
     options = {}
     for text in texts:
         key, equals, value = text.partition("=")
         if not equals:
             raise InputError(f"write --set OPTION=VALUE, such as samples=4000, not {text!r}")
-        try:
-            options[key.replace("-", "_")] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:
-            options[key.replace("-", "_")] = {"True": True, "False": False}.get(value, value)
+        options[key.replace("-", "_")] = _literal(value)
     return options
+
+
+def _literal(text: str) -> Any:
+    """A value as a run card or Python would write it, or else a word."""
+    import ast
+    import tomllib
+
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(f"value = {text}")["value"]
+    with suppress(ValueError, SyntaxError, TypeError):
+        return ast.literal_eval(text)
+    return text
 
 
 def method_with(given: Any, options: dict[str, Any]) -> Any:

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from noansatz.data.arrays import finite, whole_number
+from noansatz.data.arrays import number, whole_number
 from noansatz.data.errors import InputError
 from noansatz.methods.running import Runner
 from noansatz.model.problem import Problem
 from noansatz.results.solution import Solution
+
+_MOST_SAMPLES, _MOST_CHAINS = 200_000, 1000
 
 
 @dataclass(frozen=True)
@@ -15,7 +17,7 @@ class Posterior:
     """The average over all networks, each weighed by the data.
 
     Args:
-        samples: The number of networks that the result keeps.
+        samples: The number of networks that the result keeps, at most 200,000.
         effective_samples: Chains run until their samples are worth this many independent ones,
             or half of `samples` if that is fewer. If that takes long, a quarter will do.
         chains: The number of independent chains.
@@ -29,10 +31,10 @@ class Posterior:
     patience: float = 1.0
 
     def __post_init__(self) -> None:
-        whole_number(self.chains, "chains", 2)
-        whole_number(self.samples, "samples", 20 * self.chains)
+        whole_number(self.chains, "chains", 2, _MOST_CHAINS)
+        whole_number(self.samples, "samples", 20 * self.chains, _MOST_SAMPLES)
         whole_number(self.effective_samples, "effective_samples")
-        if not finite(self.patience, "patience") > 0:
+        if not number(self.patience, "patience") > 0:
             raise InputError(f"patience must be above zero, not {self.patience}")
 
     def solve(self, problem: Problem, seed: int, runner: Runner) -> Solution:

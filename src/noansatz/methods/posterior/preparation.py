@@ -17,7 +17,6 @@ from noansatz.networks.posterior.arrays import NOISE_KNOTS
 _LEAST_NOISE = 1e-5
 _FEWEST_POINTS_FOR_NOISE = 4
 _LEAST_ERROR = 1e-9
-_MOST_DECADES = 60
 
 
 class UnknownNoise(NamedTuple):
@@ -95,10 +94,6 @@ def _require_within_precision(data: Data, name: str) -> None:
     if not 1e-150 < usual < 1e150:
         raise InputError(
             f"{name}: the squares of errors of {usual:.0e} do not fit in a float; change the units"
-        )
-    if data.point_error.min() < 10.0**-_MOST_DECADES * abs(data.y).max():
-        raise InputError(
-            f"{name}: y and its errors span over {_MOST_DECADES} decades; fit the logarithm of y"
         )
 
 

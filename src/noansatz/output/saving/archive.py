@@ -17,7 +17,9 @@ from noansatz.output.files import FilePath, replacing
 from noansatz.output.saving.graph import flatten, rebuild
 from noansatz.version import __version__
 
-FORMAT_VERSION = 1
+# Format 2 adds kinds of units and the seal, so a file of format 1 needs no change to open.
+FORMAT_VERSION = 2
+_SEAL = "seal"
 MOST_BYTES = 4 * 2**30
 MOST_INDEX_BYTES = 64 * 2**20
 
@@ -54,6 +56,7 @@ def write_parts(path: FilePath, parts: Mapping[str, Any], kind: Kind = _FIT) -> 
             content = io.BytesIO()
             np.save(content, array, allow_pickle=False)
             archive.writestr(ZipInfo(f"{number}.npy"), content.getvalue(), ZIP_DEFLATED, 1)
+        archive.writestr(ZipInfo(_SEAL), _seal(archive))
         _require_within_limits(archive, path)
 
 
@@ -72,7 +75,10 @@ def read_parts(path: FilePath, *names: str, kind: Kind = _FIT) -> list[Any]:
                     f"{FORMAT_VERSION}. Upgrade noansatz"
                 )
             roots = [index["parts"][name] for name in names]
-            return rebuild(roots, index["nodes"], partial(_array, archive))
+            parts = rebuild(roots, index["nodes"], partial(_array, archive))
+            if index["version"] > 1 and archive.read(_SEAL) != _seal(archive):
+                raise ValueError("it was changed after it was saved")
+            return parts
     except InputError:
         raise
     except OSError as problem:
@@ -82,6 +88,12 @@ def read_parts(path: FilePath, *names: str, kind: Kind = _FIT) -> list[Any]:
             f"{path} is damaged, or is not a saved {kind.noun} ({problem!s:.120}). "
             f"Such a file comes from {kind.source}"
         ) from None
+
+
+def _seal(archive: ZipFile) -> bytes:
+    """The checksums of the parts as they were saved. A zip's own follow any edit."""
+    parts = (one for one in archive.infolist() if one.filename.endswith((_INDEX, ".npy")))
+    return json.dumps({one.filename: one.CRC for one in parts}, sort_keys=True).encode()
 
 
 def _require_within_limits(archive: ZipFile, path: FilePath) -> None:
