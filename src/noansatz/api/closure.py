@@ -146,7 +146,7 @@ class _Trial(NamedTuple):
 
 
 def _run(trial: _Trial) -> tuple[dict[str, Array], float, bool]:
-    solution = trial.method.solve(trial.problem, trial.seed, Runner(1))
+    solution = solved(trial.problem, trial.method, trial.seed, Runner(1)).solution
     problem, distribution = solution.problem, solution.distribution
     found = {
         f.name: summary(distribution.estimate(f.whole, trial.places[f.name]))
