@@ -5,14 +5,20 @@ import time
 import numpy as np
 
 import noansatz as na
-from benchmarks.inverse_problems import bcdms, bcdms_folder, deconvolution, laplace_transform
+from benchmarks import inverse_problems as known
+from benchmarks.inverse_problems import bcdms, bcdms_folder
 
 METHODS = {"posterior": "posterior", "gaussian": "gaussian", "replicas": na.Replicas()}
-TRIALS = {"posterior": 60, "gaussian": 100, "replicas": 40}
+TRIALS = {"posterior": 100, "gaussian": 100, "replicas": 40}
 
 
 def problems():
-    found = {"deconvolution": deconvolution(), "Laplace transform": laplace_transform()}
+    found = {
+        "deconvolution": known.deconvolution(),
+        "Laplace transform": known.laplace_transform(),
+        "Abel projection": known.abel_projection(),
+        "falling spectrum": known.falling_spectrum(),
+    }
     if bcdms_folder().is_dir():
         found["BCDMS"] = bcdms(bcdms_folder())
     return found
@@ -54,8 +60,7 @@ def methods(trials=TRIALS):
     for label, count in trials.items():
         heading(f"The method {label}")
         for name, problem in problems().items():
-            is_slow = (label, name) == ("posterior", "Laplace transform")
-            closure_rows(name, problem, {label: METHODS[label]}, count // 3 if is_slow else count)
+            closure_rows(name, problem, {label: METHODS[label]}, count)
 
 
 def real_data():

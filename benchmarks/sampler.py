@@ -5,12 +5,14 @@ places among the data, of the effective number of samples of the curve.
 """
 
 import time
+from functools import partial
 
 import jax
 import numpy as np
 import numpyro
 from jax import numpy as jnp
 from numpyro.distributions import Normal
+from scipy.stats import gmean
 
 import noansatz as na
 from benchmarks.coverage import noisy_copy
@@ -21,10 +23,12 @@ NAMES = ("Delta resonance", "neutron G_E", "Woods-Saxon density", "magnetisation
 WARM_UP, SAMPLES, CHAINS, UNITS = 500, 500, 2, 8
 
 
-def network(x, y, error):
-    """Sigmoids with hierarchical slopes and weights, not centred, as suits NUTS."""
+def network(x, y, error, centred):
+    """Sigmoids with hierarchical slopes and weights. Not centring them suits NUTS best."""
 
     def normal(name, mean, deviation, *shape):
+        if centred:
+            return numpyro.sample(name, Normal(mean, deviation).expand(shape))
         return mean + deviation * numpyro.sample(name, Normal().expand(shape))
 
     slopes = jnp.exp(normal("slopes", normal("usual", 1, 1), 0.7, UNITS))
@@ -34,10 +38,10 @@ def network(x, y, error):
     numpyro.sample("y", Normal(curve, error), obs=y)
 
 
-def nuts_rates(data, seeds):
+def nuts_rates(data, seeds, centred=False):
     x, y = (data.x - data.x.mean()) / data.x.std(), (data.y - data.y.mean()) / data.y.std()
     arguments = x, y, data.error / data.y.std()
-    kernel = numpyro.infer.NUTS(network)
+    kernel = numpyro.infer.NUTS(partial(network, centred=centred))
     keys = jax.random.split(jax.random.key(0), seeds * CHAINS)
     starts = [kernel.init(key, WARM_UP, model_args=arguments) for key in keys]
     constrain = kernel.postprocess_fn(arguments, {})
@@ -62,16 +66,20 @@ def our_rate(data, seed):
     return fit.solution.diagnostics.figures["effective_samples"] / (time.process_time() - start)
 
 
-def main(seeds=3):
+def main(seeds=5):
     numpyro.enable_x64()
-    print(f"{'effective samples a CPU second':32} points   noansatz       NUTS  ratios by seed")
-    every = []
+    print(
+        f"{'effective samples a CPU second':32} points   noansatz       NUTS    centred  ratios by seed"
+    )
+    every, easier = [], []
     for truth in (truth for truth in TUNING if truth.name in NAMES):
         data = noisy_copy(truth, 0)
         our_rate(data, 0)
         ours = np.array([our_rate(data, seed) for seed in range(seeds)])
         theirs = np.array(list(nuts_rates(data, seeds)))
+        centred = np.array(list(nuts_rates(data, seeds, centred=True)))
         every += list(ours / theirs)
-        rates = f"{np.median(ours):10.0f} {np.median(theirs):10.1f}"
+        easier += list(ours / centred)
+        rates = f"{np.median(ours):10.0f} {np.median(theirs):10.1f} {np.median(centred):10.1f}"
         print(f"{truth.name:32} {len(data):6} {rates} ", *np.round(ours / theirs), flush=True)
-    print(f"geometric mean {np.exp(np.mean(np.log(every))):.0f}")
+    print(f"geometric mean {gmean(every):.0f}; against the centred form {gmean(easier):.0f}")

@@ -1,7 +1,7 @@
 """Curves from physics with known answers, and how each is measured.
 
-The prior was tuned on `TUNING` alone. `HELD_OUT` has the same mix of kinds. It was written before
-the prior was fixed, and is only reported: whoever tunes on it must write a new one.
+The prior was tuned on `TUNING` alone. `HELD_OUT` has the same mix of kinds, and its second half
+was written with no knowledge of the method. Whoever tunes on it must write a new one.
 """
 
 from collections.abc import Callable
@@ -107,6 +107,27 @@ def tau_pairs(energy):
 def fano(energy):
     reduced = (energy - 60.15) / 0.04
     return 0.8 * (reduced - 2.7) ** 2 / (1 + reduced**2) + 1 - 0.5 * (energy - 60)
+
+
+def glow_curve(temperature):
+    u = 11600 * (temperature - 480) / (480 * temperature)
+    peak = np.exp(1 + u - (temperature / 480) ** 2 * np.exp(u) * (1 - temperature / 5800) - 0.083)
+    return 2500 * peak + 60 + 25 * np.exp((temperature - 480) / 35)
+
+
+def microlensing(days):
+    u2 = 0.25**2 + (days / 22) ** 2
+    return 0.3 + 0.7 * (u2 + 2) / np.sqrt(u2 * (u2 + 4))
+
+
+def knife_edge(v):
+    sine, cosine = special.fresnel(v)
+    return ((cosine + 0.5) ** 2 + (sine + 0.5) ** 2) / 2
+
+
+def klein_nishina(angle):
+    ratio = 1 / (1 + 1.295 * (1 - np.cos(np.radians(angle))))
+    return 39.7 * ratio**2 * (ratio + 1 / ratio - np.sin(np.radians(angle)) ** 2)
 
 
 # fmt: off
@@ -219,5 +240,46 @@ HELD_OUT = [
     Truth("Schottky anomaly", lambda t: (2 / t / np.cosh(2 / t)) ** 2 + 2e-4 * t**3,
           even(0.4, 10, 48), absolute=0.008, gap=(5, 7), peaks=(1.67,)),
     Truth("Michel spectrum", lambda x: x**2 * (3 - 2 * x), even(0.05, 0.98, 450), counting=0.06),
+    Truth("Upsilon family", lambda m: 260 * np.exp(-(m - 9) / 4) + 1100 * bump(m, 9.46, 0.075)
+          + 370 * bump(m, 10.023, 0.08) + 210 * bump(m, 10.355, 0.083), even(8.7, 11.2, 100),
+          counting=1, peaks=(9.46, 10.023, 10.355)),
+    Truth("thermoluminescence glow", glow_curve, even(370, 570, 68), counting=1, relative=0.01,
+          peaks=(480,)),
+    Truth("microlensing event", microlensing, scattered(-70, 90, 160), absolute=0.04,
+          counting=0.06, peaks=(0,)),
+    Truth("Raman bands of carbon", lambda k: 0.5 + 6e-4 * (k - 1000)
+          + 0.8 / (1 + ((k - 1350) / 60) ** 2) + 1 / (1 + ((k - 1590) / 32) ** 2),
+          even(1000, 1900, 500), absolute=0.09, peaks=(1350, 1590)),
+    Truth("superconducting transition", lambda t: (0.2 + 0.011 * t)
+          * special.expit((t - 91) / 0.7), even(84, 104, 41), absolute=0.004, relative=0.006,
+          peaks=(91,)),
+    Truth("fission threshold", lambda e: 0.54 * special.expit((e - 1.45) / 0.13)
+          + 0.45 * special.expit((e - 6.3) / 0.3), even(0.5, 10, 58), absolute=0.015,
+          relative=0.05, peaks=(1.45, 6.3)),
+    Truth("knife-edge diffraction", knife_edge, even(-1.5, 4, 105), absolute=0.012,
+          relative=0.015),
+    Truth("Cepheid velocity", lambda t: -16 - 15 * np.sin(1.171 * t) - 5.5 * np.sin(2.342 * t)
+          - 2 * np.sin(3.513 * t), even(0, 13, 46), absolute=1.5),
+    Truth("self-absorbed synchrotron", lambda v: 3 * (v / 1.5) ** 2.5
+          * -np.expm1(-((v / 1.5) ** -3.25)), decades(0.1, 300, 19), relative=0.09),
+    Truth("amplifier noise", lambda f: 16 * (1 + (120 / f) ** 1.1) / (1 + (f / 8e4) ** 2) + 0.05,
+          decades(0.1, 3e6, 220), relative=0.15),
+    Truth("electron drift velocity", lambda e: 1.45 * e / (1 + (e / 7.4) ** 1.11) ** (1 / 1.11),
+          even(3, 50, 20), relative=0.02, correlation=0.5),
+    Truth("Cherenkov angle", lambda p: 1e3 * np.arccos(np.hypot(1, 0.4937 / p) / 1.0014),
+          scattered(13, 65, 75), absolute=0.8, gap=(34, 44)),
+    Truth("activation build-up", lambda t: 35 + 420 * -np.expm1(-t / 35.5)
+          + 160 * -np.expm1(-t / 206), even(10, 610, 25), counting=1),
+    Truth("dispersion of glass", lambda w: np.sqrt(1 + 1.0396 * w**2 / (w**2 - 0.006)
+          + 0.2318 * w**2 / (w**2 - 0.02) + 1.0105 * w**2 / (w**2 - 103.56)),
+          even(0.45, 1.05, 13), absolute=4e-5),
+    Truth("Regge trajectory", lambda m2: 0.46 + 0.9 * m2 - 0.006 * m2**2, even(0.6, 6.4, 6),
+          absolute=0.03, relative=0.015),
+    Truth("band gap of GaAs", lambda t: 1.519 - 5.405e-4 * t**2 / (t + 204), even(80, 400, 11),
+          absolute=0.002, correlation=0.4),
+    Truth("Paschen curve", lambda p: 365 * p / np.log(15 * p / 4.615), decades(0.45, 10, 30),
+          relative=0.03, peaks=(0.84,)),
+    Truth("Klein-Nishina scattering", klein_nishina, even(10, 165, 32), absolute=0.3,
+          relative=0.025, gap=(80, 110)),
 ]
 # fmt: on
