@@ -68,9 +68,8 @@ def our_rate(data, seed):
 
 def main(seeds=5):
     numpyro.enable_x64()
-    print(
-        f"{'effective samples a CPU second':32} points   noansatz       NUTS    centred  ratios by seed"
-    )
+    columns = "points   noansatz       NUTS    centred  ratios by seed"
+    print(f"{'effective samples a CPU second':32} {columns}")
     every, easier = [], []
     for truth in (truth for truth in TUNING if truth.name in NAMES):
         data = noisy_copy(truth, 0)

@@ -308,3 +308,12 @@ def test_options_and_finished_fits_do_not_import_numba():
     run = subprocess.run([sys.executable, "-c", script], input=given, capture_output=True)
     assert run.returncode == 0, run.stderr
     assert float(run.stdout) == pytest.approx(fit(1.0))
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"hidden": range(1, 10**9)}, {"starts": 10**9}, {"rescale": "no"}, {"prior": np.ones(2)}],
+)
+def test_absurd_options_are_refused_at_once(option):
+    with pytest.raises(na.InputError, match=next(iter(option))):
+        na.Evidence(**option)

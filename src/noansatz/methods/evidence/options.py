@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
-from noansatz.data.arrays import whole_number
-from noansatz.data.errors import InputError, unknown_name
+from noansatz.data.arrays import flag, whole_number
+from noansatz.data.errors import InputError, one_of
 from noansatz.methods.running import Runner
 from noansatz.model.problem import Problem
 from noansatz.networks.evidence.activations import GAINS
@@ -16,6 +16,11 @@ from noansatz.networks.evidence.schedule import OPTIMISERS
 from noansatz.results.solution import Solution
 
 _NAMES = {"activation": tuple(GAINS), "optimiser": OPTIMISERS, "prior": ("single", "three")}
+_MOST_UNITS, _MOST = 100, 1_000_000
+
+
+def _size(units: object) -> int:
+    return whole_number(units, "hidden", 1, _MOST_UNITS)
 
 
 @dataclass(frozen=True)
@@ -23,8 +28,8 @@ class Evidence:
     """The 1-M-1 network of highest evidence, with a Gaussian band (Graczyk et al. 2010).
 
     Args:
-        hidden: The numbers of hidden units to compare, or one number.
-        starts: Random starts for each of them.
+        hidden: The numbers of hidden units to compare, or one number; at most 100.
+        starts: Random starts for each of them, at most a million.
         activation: "sigmoid" or "tanh".
         optimiser: "levenberg-marquardt", "rprop" or "quickprop".
         prior: "single", one α for all weights; or "three", one each for the hidden slopes, the
@@ -57,16 +62,17 @@ class Evidence:
 
     def __post_init__(self) -> None:
         several = isinstance(self.hidden, Iterable) and not isinstance(self.hidden, str)
-        sizes = {whole_number(size, "hidden") for size in self.sizes} if several else None
+        sizes = set(map(_size, cast(Iterable[int], self.hidden))) if several else None
         if sizes is not None and not sizes:
             raise InputError("hidden needs at least one number of units, such as range(1, 6)")
-        vars(self)["hidden"] = tuple(sorted(sizes or [whole_number(self.hidden, "hidden")]))
+        vars(self)["hidden"] = tuple(sorted(sizes or [_size(self.hidden)]))
         for option in ("starts", "update_every", "shortlist", "iterations"):
             if option != "iterations" or self.iterations is not None:
-                vars(self)[option] = whole_number(getattr(self, option), option)
+                vars(self)[option] = whole_number(getattr(self, option), option, 1, _MOST)
         for option, known in _NAMES.items():
-            if getattr(self, option) not in known:
-                raise unknown_name(option, getattr(self, option), known)
+            one_of(option, getattr(self, option), known)
+        for option in ("hold_alpha", "average", "rescale"):
+            vars(self)[option] = flag(getattr(self, option), option)
         for option in ("initial_alpha", "eigenvalue_cut"):
             value = getattr(self, option)
             if not isinstance(value, Real) or not 0 < float(value) < np.inf:

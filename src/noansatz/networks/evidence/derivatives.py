@@ -1,7 +1,5 @@
 """The gradient and the exact Hessian of χ²/2 (Eq. 30), for eight networks."""
 
-import numpy as np
-
 from noansatz.networks.compiling import inlined, piece
 from noansatz.networks.evidence.misfit import PackedMisfit
 from noansatz.networks.evidence.pointers import Pointer, at
@@ -44,7 +42,7 @@ def _hidden_columns(
     scratch: Scratch,
 ) -> None:
     """Derivatives by the slopes and offsets at some nodes, and their part of the bending."""
-    gain, x, scale = misfit.gain, at(misfit.x, first), at(misfit.scale, first)
+    gain, x, scale = misfit.gain, misfit.x, misfit.scale
     columns, stride, pulls = scratch.at_nodes, misfit.nodes + misfit.sums, scratch.pulls
     if misfit.pointwise:
         columns, stride = scratch.hidden, BLOCK
@@ -55,8 +53,8 @@ def _hidden_columns(
         output = _output(batch, unit) * (gain * gain)
         slopes = both = offsets = spread(0.0)
         for node in range(count):
-            value, place = logistic[node], spread(x[node])
-            rise = (value - value * value) * (output * scale[node])
+            value, place = logistic[node], spread(x[first + node])
+            rise = (value - value * value) * (output * scale[first + node])
             moment, bend = rise * place, (0.5 - value) * pulls[node]
             by_slope[node], by_offset[node] = moment, rise
             slopes, both = slopes + bend * place * moment, both + bend * moment
@@ -102,7 +100,7 @@ def differentiate(
         if not misfit.pointwise:
             if first == 0:
                 append_sums(misfit, scratch.at_nodes, 2 * units)
-            mix(misfit, scratch.at_nodes, 2 * units, first, count, hidden, np.intp(BLOCK))
+            mix(misfit, scratch.at_nodes, 2 * units, first, count, hidden, BLOCK)
         for i in range(units if curvature else 0):
             left = _unit_columns(i, hidden, linear, rows)
             top, middle, bottom = three(at(batch.gram, 3 * i * side), side)

@@ -1,7 +1,6 @@
-"""Bare pointers for kernels.
+"""Bare pointers into the workspace, whose parts are cut in many ways.
 
-An array takes seven words to pass and a test for each index, which cost more than the small loops
-here, and compile slowly. `pointer[k]` is the k-th number, or the k-th `Lanes`; nothing is checked.
+`pointer[k]` is the k-th number, or the k-th `Lanes`; nothing is checked.
 """
 
 from typing import Any, TypeAlias
@@ -13,8 +12,6 @@ from numba.extending import intrinsic
 from noansatz.networks.lanes import lanes
 
 Pointer: TypeAlias = Any
-Index: TypeAlias = Any
-"""Pass a constant one as `np.intp`: Numba would compile a piece again for a literal."""
 
 _TO_LANES, _TO_NUMBERS = types.CPointer(lanes), types.CPointer(types.float64)
 
@@ -48,21 +45,3 @@ def placed(_: Any, room: Any, offsets: Any) -> Any:
         return context.make_tuple(builder, result, parts)
 
     return result(room, offsets), generate
-
-
-@intrinsic
-def bare(_: Any, members: Any) -> Any:
-    """A named tuple with a pointer in the place of each contiguous array."""
-    kinds = [types.CPointer(k.dtype) if isinstance(k, types.Array) else k for k in members]
-    result = types.NamedTuple(kinds, members.instance_class)
-
-    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        parts = [
-            context.make_array(kind)(context, builder, value).data
-            if isinstance(kind, types.Array)
-            else value
-            for kind, value in zip(members, cgutils.unpack_tuple(builder, values[0]), strict=True)
-        ]
-        return context.make_tuple(builder, result, parts)
-
-    return result(members), generate

@@ -2,13 +2,11 @@
 
 import math
 
-import numpy as np
-
 from noansatz.networks.compiling import inlined, piece
 from noansatz.networks.evidence.algebra import is_number, solve
 from noansatz.networks.evidence.logistic import logistic_in_halvings
 from noansatz.networks.evidence.misfit import PackedMisfit
-from noansatz.networks.evidence.pointers import Index, Pointer, at
+from noansatz.networks.evidence.pointers import Pointer, at
 from noansatz.networks.evidence.tiles import Triple, products, three
 from noansatz.networks.evidence.workspace import DAMPING, Batch, Scratch
 from noansatz.networks.lanes import Lanes, spread, where
@@ -19,10 +17,10 @@ def mix(
     misfit: PackedMisfit,
     at_nodes: Pointer,
     columns: int,
-    first: Index,
+    first: int,
     count: int,
     rows: Pointer,
-    stride: Index,
+    stride: int,
 ) -> None:
     """Some rows of columns that are `stride` apart, from the same columns at the nodes."""
     height = misfit.nodes + misfit.sums
@@ -62,7 +60,7 @@ def _read_units(misfit: PackedMisfit, weights: Pointer, units: int, scratch: Scr
             column[node] = (gain * value + (1.0 - gain)) * misfit.scale[node]
     if not misfit.pointwise:
         append_sums(misfit, columns, units)
-        mix(misfit, columns, units, np.intp(0), rows, scratch.linear, rows)
+        mix(misfit, columns, units, 0, rows, scratch.linear, rows)
     for row in range(rows):
         scratch.linear[units * rows + row] = spread(misfit.response[row])
         scratch.linear[(units + 1) * rows + row] = -spread(misfit.target[row])

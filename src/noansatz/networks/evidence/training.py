@@ -11,7 +11,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined, kernel
 from noansatz.networks.evidence.misfit import Misfit, PackedMisfit
-from noansatz.networks.evidence.pointers import Pointer, at, bare, in_lane, placed
+from noansatz.networks.evidence.pointers import Pointer, at, in_lane, placed
 from noansatz.networks.evidence.rounds import iterate, renew
 from noansatz.networks.evidence.schedule import (
     GROUPS,
@@ -36,6 +36,7 @@ from noansatz.networks.evidence.workspace import (
 )
 from noansatz.networks.lanes import any_lane, where
 from noansatz.networks.padding import WIDTH
+from noansatz.networks.views import viewed
 
 _IDLE = -1
 
@@ -45,7 +46,7 @@ class _Pool(NamedTuple):
 
     Attributes:
         states: (starts, length); see `Batch`.
-        course: See `Minima`. `kept_rounds` and `groups` give its shape.
+        course: See `Minima`.
         queue: (starts,) a ring of those that wait for a lane.
         active, ended: (WIDTH,) the start in each lane of these batches.
         size: The number of weights.
@@ -56,11 +57,7 @@ class _Pool(NamedTuple):
     queue: Array
     active: Array
     ended: Array
-    starts: int
-    length: int
     size: int
-    kept_rounds: int
-    groups: int
 
 
 def train(
@@ -84,7 +81,7 @@ def train(
         alphas=states[:, places.alphas : places.trial],
         chi2=states[:, CHI2] + misfit.rest,
         spectrum=states[:, places.trial : places.steps],
-        gamma=states[:, GAMMA : GAMMA + pool.groups],
+        gamma=states[:, GAMMA : GAMMA + pool.course.shape[2] - 2],
         settled=states[:, SETTLED] > 0,
         course=pool.course,
     )
@@ -122,8 +119,7 @@ def _trained(
     states[:, DAMPING] = damping * (packed.coefficient @ packed.coefficient)
     course = np.full((starts, schedule.rounds * keep_course, 2 + groups), np.nan)
     queue, (active, ended) = np.arange(starts), np.full((2, WIDTH), _IDLE)
-    shape = starts, places.gram, size, course.shape[1], groups
-    pool = _Pool(states, course, queue, active, ended, *shape)
+    pool = _Pool(states, course, queue, active, ended, size)
     _train(packed, schedule, work, pool)
     return work, pool
 
@@ -137,8 +133,8 @@ def _copy(source: Pointer, source_step: int, target: Pointer, target_step: int, 
 @inlined
 def _hand_over(pool: _Pool, active: Batch, lane: int, ended: Batch, place: int) -> None:
     """Copy a start with its Hessian from one lane of `active` to one of `ended`."""
-    size = pool.size
-    _copy(in_lane(active.facts, lane), WIDTH, in_lane(ended.facts, place), WIDTH, pool.length)
+    size, length = pool.size, pool.states.shape[1]
+    _copy(in_lane(active.facts, lane), WIDTH, in_lane(ended.facts, place), WIDTH, length)
     _copy(in_lane(active.bending, lane), WIDTH, in_lane(ended.bending, place), WIDTH, 3 * size)
     for i in range(size + 1):
         source, target = at(active.gram, i * (size + 2)), at(ended.gram, i * (size + 2))
@@ -148,27 +144,24 @@ def _hand_over(pool: _Pool, active: Batch, lane: int, ended: Batch, place: int) 
 @inlined
 def _note_course(pool: _Pool, ended: Batch, lane: int) -> None:
     facts, alphas = in_lane(ended.facts, lane), in_lane(ended.alphas, lane)
-    row = pool.ended[lane] * pool.kept_rounds + int(facts[WIDTH * ROUNDS])
-    entry = at(pool.course, row * (2 + pool.groups))
+    entry = pool.course[pool.ended[lane], int(facts[WIDTH * ROUNDS])]
     entry[0], entry[1] = facts[WIDTH * ITERATIONS], facts[WIDTH * ERROR]
-    for each in range(pool.groups):
+    for each in range(len(entry) - 2):
         entry[2 + each] = alphas[WIDTH * each]
 
 
 @kernel
 def _train(packed: PackedMisfit, schedule: Schedule, work: Workspace, given: _Pool) -> None:
-    misfit, pool, scratch = bare(packed), bare(given), placed(work.room, work.scratch)
+    misfit, pool, scratch = viewed(packed), viewed(given), placed(work.room, work.scratch)
     active, ended = placed(work.room, work.active), placed(work.room, work.ended)
-    size, length, flags = pool.size, pool.length, scratch.flags
+    (starts, length), size, flags = pool.states.shape, pool.size, scratch.flags
     # The queue runs from `head` to `tail`, both counted without wrapping.
-    head, tail, busy, waiting = 0, pool.starts, 0, 0
+    head, tail, busy, waiting = 0, starts, 0, 0
     while head < tail or busy:
         for lane in range(WIDTH if busy < WIDTH else 0):
             if pool.active[lane] == _IDLE and head < tail:
-                start = pool.active[lane] = pool.queue[head % pool.starts]
-                _copy(
-                    at(pool.states, start * length), 1, in_lane(active.facts, lane), WIDTH, length
-                )
+                start = pool.active[lane] = pool.queue[head % starts]
+                _copy(pool.states[start], 1, in_lane(active.facts, lane), WIDTH, length)
                 head, busy = head + 1, busy + 1
         over = iterate(misfit, schedule, active, size, scratch)
         if not any_lane(over):
@@ -182,13 +175,13 @@ def _train(packed: PackedMisfit, schedule: Schedule, work: Workspace, given: _Po
             waiting, busy = waiting + 1, busy - 1
             if waiting < WIDTH and (head < tail or waiting < busy):
                 continue
-            for place in range(waiting if pool.kept_rounds else 0):
+            for place in range(waiting if pool.course.shape[1] else 0):
                 _note_course(pool, ended, place)
             renew(schedule, ended, size, scratch)
             for place in range(waiting):
                 start, state = pool.ended[place], in_lane(ended.facts, place)
-                _copy(state, WIDTH, at(pool.states, start * length), 1, length)
+                _copy(state, WIDTH, pool.states[start], 1, length)
                 if not state[WIDTH * FINISHED]:
-                    pool.queue[tail % pool.starts] = start
+                    pool.queue[tail % starts] = start
                     tail += 1
             waiting = 0
