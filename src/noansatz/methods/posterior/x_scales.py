@@ -80,6 +80,9 @@ def _floors(
     floors = np.geomspace(lowest, max(high / 6, lowest), SCALES - 1)
     shares = np.ones(SCALES - 1)
     shares[0] = 1 if reaches_zero else SCALES - 2
+    if reaches_zero and low > 0 and not function.x_floor:
+        # A floor below the data leaves the intercept free, so the data must ask for it.
+        floors[1:], shares[0] = np.geomspace(least, max(high / 6, least), SCALES - 2), 0.1
     return np.r_[0, floors], np.r_[linear, (1 - linear) * shares / shares.sum()]
 
 
