@@ -8,6 +8,7 @@ import pytest
 import noansatz as na
 from noansatz.api.fitting import as_problem
 from noansatz.methods.replicas import AtLeast, solving
+from noansatz.methods.replicas.anchors import Anchor
 from noansatz.methods.replicas.blocks import prepare
 from noansatz.methods.running import Runner
 from noansatz.model.operations import OPERATIONS
@@ -252,3 +253,15 @@ def test_options_and_the_gaussian_method_need_no_numba():
 def test_bad_options_are_named(options, message):
     with pytest.raises(na.InputError, match=message):
         na.fit(na.Data([-1, 0, 2], [1, 2, 3], error=1), method=na.Replicas(**options))
+
+
+def test_anchors_give_their_spread_to_what_the_data_leave_free():
+    """f(0.1) is measured. f(0.9) is not, and is tied to draws of 2 ± 0.5."""
+    f = na.Function()
+    anchor = Anchor(10 * f([0.9]), lambda random: 10 * random.normal(2, 0.5, 1))
+    data = na.Observation(f([0.1, 0.1]), na.Data(y=[1.0, 1.0], error=0.05))
+    method = na.Replicas(count=96, size=1, initialisation="wide", optimiser="lbfgs")
+    problem = as_problem(data, [anchor], {})
+    found = method.solve(problem, 0, Runner(1)).distribution.estimate(f([0.1, 0.9]))
+    np.testing.assert_allclose(found.value, [1, 2], rtol=0.08)
+    np.testing.assert_allclose(found.std, [0.05 / 2**0.5, 0.5], rtol=0.3)

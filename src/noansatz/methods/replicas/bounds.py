@@ -5,6 +5,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from noansatz.methods.replicas.anchors import Anchor
 from noansatz.model.expressions import Expression
 from noansatz.model.observations import Exactly
 from noansatz.model.problem import Problem
@@ -37,6 +38,8 @@ def excesses(problem: Problem) -> list[Expression]:
 def without_bounds(problem: Problem) -> Problem:
     """The same problem and layout, whose conditions are the equalities alone."""
     relaxed = problem.with_added_variance(problem.added_variance)
-    equalities = tuple(one for one in problem.all_constraints if not isinstance(one, AtLeast))
+    equalities = tuple(
+        one for one in problem.all_constraints if not isinstance(one, AtLeast | Anchor)
+    )
     vars(relaxed).update(all_constraints=equalities)
     return relaxed

@@ -19,6 +19,7 @@ from noansatz.results.deep import DeepNetworks, Feature, prefactor
 
 _INPUT_REACH = 2.0
 _ECDF_KNOTS = 12
+_WIDE_GAIN = 2.5
 
 
 class Network(NamedTuple):
@@ -72,7 +73,10 @@ class Design:
         return len(self.centres) + sum(a * b for net in self.networks for a, b in net.shapes)
 
     def initial_weights(self, random: np.random.Generator, initialisation: str) -> Array:
-        """Glorot's rule, with zero biases in the hidden layers."""
+        """Glorot's rule, with zero biases in the hidden layers.
+
+        Those all turn at one x, and gently. "wide" ones are steeper, and turn at random places.
+        """
         uniform, layers = initialisation == "glorot-uniform", []
         for network in self.networks:
             for shape in zip(network.widths[1:], network.widths, strict=False):
@@ -80,6 +84,11 @@ class Design:
                     3**0.5 * random.uniform(-1, 1, shape) if uniform else random.normal(size=shape)
                 )
                 layers.append(np.c_[draw * np.sqrt(2 / sum(shape)), np.zeros(shape[0])])
+            if initialisation == "wide":
+                for hidden in layers[len(layers) - len(network.shapes) : -1]:
+                    hidden *= _WIDE_GAIN
+                    hidden[:, -1] = random.normal(size=len(hidden))
+                layers[-1] /= _WIDE_GAIN
             layers[-1][:, -1] = [self.scalings[number].start for number in network.functions]
         return np.concatenate([*layers, np.zeros(len(self.centres))], axis=None)
 

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from noansatz.data.arrays import Array
+from noansatz.methods.replicas.anchors import Anchor, anchors
 from noansatz.methods.replicas.bounds import excesses, shortfall, without_bounds
 from noansatz.methods.replicas.design import Design
 from noansatz.methods.replicas.exact import ExactRows, exact_rows, typical_changes
@@ -46,7 +47,7 @@ class CommonErrors(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Objective:
-    """The rows are the data, then the priors of the parameters, then equalities and bounds.
+    """The rows are the data, then the priors of the parameters, anchors, equalities and bounds.
 
     Attributes:
         gains: By function, the registers of gain × prefactor at its sites.
@@ -62,13 +63,14 @@ class Objective:
     leftover: float
     exact: ExactRows
     common: CommonErrors
+    anchors: list[Anchor]
 
 
 def objective(problem: Problem, design: Design, reference: Array, compress: bool) -> Objective:
     """`reference` is the state whose predictions give the size of the normalisations."""
     size = problem.layout.size - len(problem.nuisances)
     reference = np.r_[reference[:size], np.zeros(len(problem.nuisances))]
-    bounds, problem = excesses(problem), without_bounds(problem)
+    tied, bounds, problem = anchors(problem), excesses(problem), without_bounds(problem)
     ends = np.cumsum([0, *(excess.size for excess in bounds)])
     every = [*(term.residuals for term in problem.terms), *problem.conditions, *bounds]
     slopes = stacked(every, reference)[1]
@@ -94,12 +96,14 @@ def objective(problem: Problem, design: Design, reference: Array, compress: bool
     count = len(design.centres)
     means, deviations = (part[:count] for part in problem.layout.prior)
     priors = [(Slot(size - count, (count,)) - means) / deviations] if count else []
+    priors += [problem.layout.lowered(one.prediction) for one in tied]
     margins = np.split(exact.margins, ends[1:-1])
     walls = [shortfall(excess - margin) for excess, margin in zip(bounds, margins, strict=False)]
     others = (wire(builder, part, state) for part in (*priors, *problem.conditions, *walls))
     rows = np.concatenate([data, *others])
     sets = np.r_[sets, np.full(len(rows) - len(data), -1)]
-    return Objective(builder.program(rows), gains, sets, problem.points, leftover, exact, common)
+    program = builder.program(rows)
+    return Objective(program, gains, sets, problem.points, leftover, exact, common, tied)
 
 
 def _whitened(builder: Builder, rows: Array, common: CommonErrors) -> Array:

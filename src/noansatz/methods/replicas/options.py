@@ -19,7 +19,7 @@ _MOST = {"count": 1_000_000, "first": 2**31, "iterations": 1000, "width": 1000}
 _CHOICES = {
     "activation": ACTIVATIONS,
     "inputs": ("auto", "x", "log", "x,log", "ecdf"),
-    "initialisation": ("glorot-normal", "glorot-uniform"),
+    "initialisation": ("glorot-normal", "glorot-uniform", "wide"),
     "optimiser": (
         *("auto", "adam", "adadelta", "batch", "stochastic"),
         *("levenberg-marquardt", "lbfgs", "genetic", "cma"),
@@ -35,6 +35,8 @@ class Replicas:
         first: The number of the first replica, so that several runs can share a set.
         hidden: The widths of the hidden layers.
         shared: One network with an output for each function, in place of a network each.
+        initialisation: "glorot-normal", "glorot-uniform", or "wide": steeper hidden units with
+            random biases, so that replicas differ more where the data say little.
         inputs: "x", "log", "x,log", or "ecdf": x scaled by the data's empirical distribution.
             By default x and, where x allows it, log x.
         size: The typical value of every function's core. Networks then start there, and differ

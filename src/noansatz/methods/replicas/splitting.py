@@ -61,6 +61,11 @@ def split(objective: Objective, how: Split, random: np.random.Generator) -> tupl
     targets[exact.rows[exact.rows < 0]] = 0
     whole, penalties = np.ones(len(sets)), np.zeros(len(sets))
     whole[exact.rows] = penalties[exact.rows] = exact.weights
+    end = len(sets) - np.count_nonzero(exact.rows < 0)
+    for anchor in reversed(objective.anchors):
+        rows = slice(end - anchor.prediction.size, end)
+        targets[rows], penalties[rows] = anchor.draw(random), 1
+        end = rows.start
     sets[exact.rows] = -1
     if kind == "none":
         return Part(whole, targets, rest), Part(whole, targets, rest)
