@@ -15,8 +15,7 @@ from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Prior
 
 _BLURRED_SITES = 8
-# Beyond this, the spare units cost minutes.
-_MOST_FUNCTIONS = 3
+_FEW_FUNCTIONS = 3
 _OTHER_X_SCALES = 0.01
 _LOG_ODDS_OF_LINEAR_Y = 15.0
 # With most of its crests hidden, a wave would stand in for a peak.
@@ -29,12 +28,12 @@ def is_blurred(problem: Problem, state: Array) -> bool:
     layout = problem.layout
     jacobian = stacked([term.prediction for term in problem.terms], state)[1]
     sites = (jacobian[:, : layout.parameter_block.start] != 0).sum(axis=1)
-    return len(layout.functions) <= _MOST_FUNCTIONS and bool(np.median(sites) > _BLURRED_SITES)
+    return bool(np.median(sites) > _BLURRED_SITES)
 
 
-def with_spare_units(prior: Prior) -> Prior:
+def with_spare_units(prior: Prior, functions: int) -> Prior:
     kinds = np.array([chance * _FAVOUR.get(kind, 0.4) for kind, chance in enumerate(prior.kinds)])
-    return prior._replace(
+    spare = prior._replace(
         kinds=tuple((kinds / kinds.sum()).tolist()),
         fewest_units=16,
         independence=20.0,
@@ -45,10 +44,22 @@ def with_spare_units(prior: Prior) -> Prior:
         unusual_log_slope_spread=0.6,
         log_gain_spread=0.5,
     )
+    if functions <= _FEW_FUNCTIONS:
+        return spare
+    # Many units each would cost minutes. And where the data see only sums, one function would
+    # take all the structure and leave the others flat, unless none can have a small variance.
+    return spare._replace(fewest_units=8, log_variance=1.5, log_variance_spread=0.7)
 
 
-def on_the_grid(scales: XScales) -> XScales:
-    """Nearly all units take the scale of x on which the operator's grid is most even."""
+def on_the_grid(every: list[XScales]) -> list[XScales]:
+    """Nearly all units take the scale of x on which the operator's grid is most even.
+
+    Many functions have too few units each to cover that scale's squeezed end, so they keep all.
+    """
+    return list(map(_most_even, every)) if len(every) <= _FEW_FUNCTIONS else every
+
+
+def _most_even(scales: XScales) -> XScales:
     axes = scales.axes.copy()
     for chances, coordinates in zip(axes[..., at.SCALE_CHANCE], scales.coordinates, strict=True):
         gaps = np.diff(np.unique(coordinates, axis=1))

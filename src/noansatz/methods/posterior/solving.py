@@ -35,7 +35,7 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     layout = warm.problem.layout
     breadth = max(len(layout.functions), 1)
     most_units = _MOST_UNITS * breadth + len(warm.model.stiff_rows)
-    prior = with_spare_units(PRIOR) if warm.is_blurred else PRIOR
+    prior = with_spare_units(PRIOR, breadth) if warm.is_blurred else PRIOR
     start = first_position(warm.model, prior, most_units, len(prepared.noises))
     chains = Chains(start, options.chains, prior, seed, runner)
     _require_constraints(warm, warm.run(chains, breadth))

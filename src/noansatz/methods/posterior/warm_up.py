@@ -40,7 +40,7 @@ class WarmUp:
         ]
         self.is_blurred = not prepared.of_curves and is_blurred(problem, self.state)
         if self.is_blurred:
-            self.x_scales = list(map(on_the_grid, self.x_scales))
+            self.x_scales = on_the_grid(self.x_scales)
         self.surrogate = Surrogate(problem, self.x_scales, self._noise_rows, self.state)
         self._signs = [0.0] * len(layout.functions)
         if self._direct or (prepared.of_curves and is_linear_in_functions(problem)):
