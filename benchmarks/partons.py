@@ -1,5 +1,6 @@
 """The fit of examples/partons/dis.toml: its quality, its speed against JAX, and closure tests."""
 
+import runpy
 import time
 from dataclasses import replace
 from pathlib import Path
@@ -13,9 +14,30 @@ from noansatz.cli.cards.partons import read_parton_card
 from noansatz.methods.replicas.solving import settle
 from noansatz.methods.running import Runner
 from noansatz.partons.checks import sum_rule_misses
+from noansatz.partons.sea import anchored
 
 CARD = Path(__file__).parents[1] / "examples" / "partons" / "dis.toml"
 RACED = 48
+
+
+class HardSea:
+    """An invented proton, against the counting rules: a hard sea and gluon, and 2% of charm."""
+
+    def xf(self, parton, x, scale):
+        x = np.asarray(x)
+        ubar = 0.1 * x**-0.15 * (1 - x) ** 4
+        flavours = {"ubar": ubar, "dbar": ubar * (1 - 0.7 * x), "g": 1.2 * (1 - x) ** 3.2}
+        flavours["u"] = ubar + 2.1875 * x**0.5 * (1 - x) ** 3
+        flavours["d"] = flavours["dbar"] + 1.09375 * x**0.5 * (1 - x) ** 3
+        flavours["s"] = flavours["sbar"] = 0.8 * ubar
+        flavours["c"] = flavours["cbar"] = 1.05 * x**2 * (1 - x) ** 4
+        return sum(w * flavours[name] for name, w in partons.flavour_weights(parton).items())
+
+
+def held_out():
+    """Truths that had no part in choosing the priors."""
+    toy = runpy.run_path(str(CARD.with_name("toy.py")))
+    return {"Les Houches": toy["LesHouches"](), "hard sea": HardSea()}
 
 
 def timed_fit(label, card, **changes):
@@ -43,7 +65,7 @@ def race(fit):
     from benchmarks.partons_peer import peer_inputs
 
     with replicas.one_core():
-        problem, plan, *_ = settle(fit.method, fit.solution.problem, 0, Runner(1))
+        problem, plan, *_ = settle(fit.method, anchored(fit.solution.problem), 0, Runner(1))
         blocks = replicas.first_blocks(plan, RACED)
         target = replicas.target_of(plan, blocks)
         ours = replicas.seconds_to(target, replicas.our_run(plan, blocks), np.inf)
@@ -51,9 +73,9 @@ def race(fit):
     print(f"replicas per CPU s: ours {RACED / ours:.3g}, JAX {peer}", flush=True)
 
 
-def closure(label, fit, method, trials):
+def closure(label, fit, method, trials, truth=None):
     start = time.process_time()
-    found = fit.closure(fit.setting.reference, method, trials=trials, workers=1)
+    found = fit.closure(truth or fit.setting.reference, method, trials=trials, workers=1)
     data = found["predictions"]
     inside = (abs(data.pulls) < 1).mean(axis=1)
     covered = [f"{name} {one.coverage95.value:.0%}" for name, one in found.quantities.items()]
@@ -73,13 +95,18 @@ def by_replicas(card):
     fit = timed_fit("100 replicas", card)
     race(fit)
     closure("prefactor", fit, replace(fit.method, count=40), 50)
-    closure("feature scaling", fit, partons.replicas("features", count=40), 15)
+    for name, truth in held_out().items():
+        closure(f"prefactor, {name}", fit, replace(fit.method, count=40), 15, truth)
+    closure("feature scaling", fit, partons.replicas("features", count=40), 10)
 
 
 def by_posterior(card):
     na.fit(na.Data([0, 1, 2], [1, 2, 2], 0.1), workers=1)
     fit = timed_fit("posterior", card, method="posterior", positive=card.options["positive"][:1])
-    closure("posterior", fit, na.Posterior(samples=400, chains=4, patience=0.005), 10)
+    short = na.Posterior(samples=400, chains=4, patience=0.004)
+    closure("posterior", fit, short, 5)
+    for name, truth in held_out().items():
+        closure(f"posterior, {name}", fit, short, 2, truth)
 
 
 def main():

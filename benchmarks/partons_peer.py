@@ -1,4 +1,4 @@
-"""The parton fit for `replicas_peer`: dense tables, one ratio, sum rules and positivity."""
+"""The parton fit for `replicas_peer`: dense tables, one ratio, the sea's prior, constraints."""
 
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class Task(NamedTuple):
     others: tuple[Affine, ...]
     common: np.ndarray
     shrunk: np.ndarray
+    sea: Affine
     sum_rules: Affine
     bounds: tuple[Affine, ...]
 
@@ -43,7 +44,9 @@ class Task(NamedTuple):
         data = jnp.concatenate([first, *(part(values) for part in self.others)])
         walls = (jnp.minimum(part(values), 0) for part in self.bounds)
         whitened = data - self.shrunk @ (data @ self.common)
-        return jnp.concatenate([whitened, self.sum_rules(values), *walls])
+        return jnp.concatenate(
+            [whitened, jnp.arcsinh(self.sea(values)), self.sum_rules(values), *walls]
+        )
 
 
 def peer_inputs(problem, plan, blocks):
@@ -75,6 +78,7 @@ def peer_inputs(problem, plan, blocks):
         *(measured.y, 1 / measured.point_error),
         tuple(affine([term.residuals]) for term in linear),
         *(common.left, common.left * common.shrinkage),
+        affine(layout.lowered(objective.anchors[0].prediction).operands),
         affine(without_bounds(problem).conditions, roots[:rules]),
         tuple(map(affine, ([table], flavours), *walls)),
     )

@@ -49,6 +49,26 @@ def test_positivity_holds_against_the_data(toy):
     assert 0 <= held[:, -1].min() < 0.005
 
 
+def test_bands_cover_what_the_data_leave_free(toy, truth):
+    """F₂ alone cannot tell the sea from the valence, and the true sea is close to its bound."""
+    held, x = ["g", "ubar", "dbar", "s", "sbar"], np.linspace(0.05, 0.7, 14)
+    fit = partons.fit(
+        toy.toy_data()[:2], method=partons.replicas(count=48), positive=held, t0=truth
+    )
+    for name in ("Sigma", "V", "V8", "T8"):
+        below = (fit[name].samples(x) < truth.xf(name, x, 1.65)).mean(axis=0)
+        assert np.mean(abs(below - 0.5) < 0.475) > 0.75, name
+
+
+def test_data_overrule_the_prior_of_the_sea(toy):
+    """At x = 0.5 this strangeness is far above any draw's."""
+    strange = partons.table(np.eye(4), X, "sbar", name="strange")
+    data = partons.data_set(strange, [0.3, 0.25, 0.2, 0.15], 0.005)
+    found = partons.fit(data, method=partons.replicas(count=48, epochs=150), t0=0).predict(strange)
+    np.testing.assert_allclose(found.value, data.y, atol=0.0025)
+    np.testing.assert_allclose(found.std, 0.005, rtol=0.4)
+
+
 def test_t0_removes_the_bias_of_a_normalisation():
     """Two measurements of one value, 1.5 ± 0.15 and 1.0 ± 0.1, with a common error of 20%."""
     table = partons.table(np.ones((2, 1)), [0.1], "g")

@@ -10,6 +10,7 @@ from noansatz.methods.posterior import Posterior
 from noansatz.methods.replicas import Replicas
 from noansatz.partons.model import ENVELOPES
 from noansatz.partons.posterior import PhysicalPosterior
+from noansatz.partons.sea import AnchoredReplicas
 
 SCALINGS: dict[str, dict[str, Any]] = {
     "prefactor": {
@@ -19,6 +20,7 @@ SCALINGS: dict[str, dict[str, Any]] = {
     "features": {"inputs": "ecdf"},
 }
 _NETWORK: dict[str, Any] = {"hidden": (25, 20), "shared": True, "size": 1.0, "iterations": 0}
+_NETWORK |= {"initialisation": "wide"}
 # Eight functions multiply the posterior's patience, which would then allow it an hour.
 _POSTERIOR = Posterior(samples=1000, effective_samples=200, chains=4, patience=0.06)
 
@@ -48,4 +50,4 @@ def as_parton_method(method: str | Method) -> Method:
 
 def ready(method: Method) -> Method:
     """What solves a parton problem by this method."""
-    return method if isinstance(method, Replicas) else PhysicalPosterior(method)
+    return AnchoredReplicas(method) if isinstance(method, Replicas) else PhysicalPosterior(method)

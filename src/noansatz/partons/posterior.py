@@ -19,6 +19,7 @@ from noansatz.partons.model import FUNCTIONS, sensitivities, sum_rules
 from noansatz.results.solution import Solution
 
 _PRIOR_AT = np.array([1e-5, 1e-3, 0.01, 0.1, 0.3, 0.5, 0.75])
+_PRIOR_WIDTH = 2.0
 _NEGLIGIBLE = 0.5
 _FEWEST_SAMPLES = 30
 _SUM_RULE_TOLERANCE = 1e-4
@@ -40,11 +41,11 @@ class PhysicalPosterior:
 
 
 def _with_prior(problem: Problem) -> list[Observation]:
-    """The observations, and further ones that hold each core that they see to 1 ± 1 at a few x.
+    """The observations, and further ones that hold each core to 1 ± 2 at a few x.
 
     Otherwise combinations that the data leave free drift to absurd sizes. The posterior takes a
     function's size from the data that see it, however faintly: so where one cannot move the data,
-    its envelope stands in for it.
+    its envelope stands in for it in the likelihood.
     """
     faint = {name for name, size in sensitivities(problem).items() if size < _NEGLIGIBLE}
 
@@ -52,8 +53,8 @@ def _with_prior(problem: Problem) -> list[Observation]:
         is_faint = isinstance(leaf, Core) and leaf.function.name in faint
         return Constant(np.ones(leaf.shape)) if is_faint else leaf
 
-    unit = Data(y=np.ones(len(_PRIOR_AT)), error=1)
-    prior = [1 + (name not in faint) * (Core(f)(_PRIOR_AT) - 1) for name, f in FUNCTIONS.items()]
+    unit = Data(y=np.ones(len(_PRIOR_AT)), error=_PRIOR_WIDTH)
+    prior = [Core(function)(_PRIOR_AT) for function in FUNCTIONS.values()]
     real = [Observation(one.prediction.rewritten(held), one.data) for one in problem.observations]
     return real + [Observation(one, unit) for one in prior]
 
