@@ -60,13 +60,7 @@ def fit(
 
 
 def solved(problem: Problem, method: Method, seed: int, runner: Runner) -> Fit:
-    for name, data in zip(problem.names, (one.data for one in problem.observations), strict=True):
-        errors = data.point_error if data.counts is None else None
-        if errors is not None and errors.min() < 10.0**-_MOST_DECADES * abs(data.y).max():
-            raise InputError(
-                f"{name}: y and its errors span over {_MOST_DECADES} decades; "
-                "fit the logarithm of y"
-            )
+    _require_within_floats(problem)
     with one_blas_thread():
         return Fit(method.solve(problem, seed, runner), method, seed)
 
@@ -119,17 +113,21 @@ def as_problem(
     conditions = tuple(constraints) if isinstance(constraints, list | tuple) else (constraints,)
     if not all(isinstance(condition, Exactly) for condition in conditions):
         raise InputError("constraints must be a list of Exactly(prediction, value)")
-    problem = Problem(tuple(given), conditions)
-    _require_squarable(problem)
-    return problem
+    return Problem(tuple(given), conditions)
 
 
-def _require_squarable(problem: Problem) -> None:
+def _require_within_floats(problem: Problem) -> None:
     """Every method works with variances, which would overflow or vanish."""
     sizes: dict[str, Any] = {}
     for name, observation in zip(problem.names, problem.observations, strict=True):
-        error = observation.data.point_error
-        sizes[f"the values of {name}"] = observation.data.y
+        y, error = observation.data.y, observation.data.point_error
+        least = np.inf if error is None or observation.data.counts is not None else error.min()
+        if least < 10.0**-_MOST_DECADES * abs(y).max():
+            raise InputError(
+                f"{name}: y and its errors span over {_MOST_DECADES} decades; "
+                "fit the logarithm of y"
+            )
+        sizes[f"the values of {name}"] = y
         sizes[f"the errors of {name}"] = 0 if error is None else error
     for function in problem.functions:
         known = [node.value for node in function.whole.nodes if isinstance(node, Constant)]

@@ -27,7 +27,7 @@ class _Limit:
     """
 
     def __init__(self) -> None:
-        self._users = 0
+        self._users, self._own = 0, threading.local()
         self.renew_lock()
 
     def renew_lock(self) -> None:
@@ -50,14 +50,19 @@ class _Limit:
 
     @contextmanager
     def held(self) -> Iterator[None]:
+        if getattr(self._own, "is_held", False):
+            yield
+            return
         with self._lock:
             if self._users == 0:
                 self._start_keeper()
             self._users += 1
         try:
             with _libraries().limit(limits=1):  # For libraries with a limit for each thread.
+                self._own.is_held = True
                 yield
         finally:
+            self._own.is_held = False
             with self._lock:
                 self._users -= 1
                 if self._users == 0:

@@ -249,3 +249,13 @@ def test_many_correlated_points_resolve_a_narrow_peak(binned):
     assert abs(height.value - (peaked(2) - peaked(2.15))) < 3 * height.std
     # The correlated error alone tilts the curve by this much over that distance.
     assert height.std < 1.1 * 0.3 * 0.15
+
+
+def test_a_candidate_that_overflows_leaves_the_other_units_alone():
+    x = np.linspace(0.03, 0.3, 6)
+    correlation = 0.3 * np.exp(-18 * abs(x[:, None] - x)) + 0.7 * np.eye(6)
+    data = na.Data(x, 0.13 + 0.14 * x, error=0.0015, correlation=correlation)
+    for seed in range(6):
+        fit = na.fit(data, seed=seed, workers=1)
+        assert fit.verdict.figures["converged"]
+        assert fit(0.15) == pytest.approx(0.151, abs=0.001)

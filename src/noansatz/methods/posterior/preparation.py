@@ -91,10 +91,6 @@ def _require_within_precision(data: Data, name: str) -> None:
             f"{name}: the errors are {usual / spread:.0e} of the spread of y, and a fit cannot "
             f"resolve less than {_LEAST_ERROR:g}. Give larger errors, or interpolate with a spline"
         )
-    if not 1e-150 < usual < 1e150:
-        raise InputError(
-            f"{name}: the squares of errors of {usual:.0e} do not fit in a float; change the units"
-        )
 
 
 def _spread(y: Array) -> float:

@@ -86,7 +86,10 @@ def settle(chain: Chain, function: int, column: int) -> None:
     units, spacings = in_lanes(table), chain.model.spacings[function, column]
     kind, cells = units[at.KIND], spacings.shape[1]
     from_an_end = (kind == shapes.DECAY) | (kind == shapes.RINGING)
-    centre = where(kind == shapes.LINE, 0.0, units[field + at.CENTRE])
+    centre, log_slope = units[field + at.CENTRE], units[field + at.LOG_SLOPE]
+    # An absurd candidate is never chosen, but must leave no NaN in the rows that units share.
+    is_sane = (abs(centre) < 1e6) & (abs(log_slope) < 100)
+    centre = where(is_sane, where(kind == shapes.LINE, 0.0, centre), 0.0)
     centre = where(from_an_end, units[field + at.SIGN] * at.HALF_RANGE, centre)
     units[field + at.PLACE] = centre
     cell = (centre * (1 / at.HALF_RANGE) + 1) * (0.5 * cells)
@@ -97,7 +100,7 @@ def settle(chain: Chain, function: int, column: int) -> None:
     is_step = (kind <= shapes.KNEE) | (kind == shapes.BEND) | (kind == shapes.EDGE)
     steepest = where(is_step, prior.step_steepness, prior.peak_steepness)
     steepest /= units[field + at.SPACING]
-    units[field + at.SLOPE] = np.minimum(np.exp(units[field + at.LOG_SLOPE]), steepest)
+    units[field + at.SLOPE] = np.minimum(np.exp(where(is_sane, log_slope, 0.0)), steepest)
 
 
 @piece

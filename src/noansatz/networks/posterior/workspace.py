@@ -66,8 +66,8 @@ def do_run(run: Run) -> Outcome:
     factor = Factor(
         order=np.arange(slots),
         outputs=aligned_zeros(slots, sites),
-        # A run along a diagonal adds zeros up to a lane beyond its row.
-        columns=aligned_zeros(slots + 1, rows),
+        # A run along a diagonal writes up to a lane beyond the last row.
+        columns=aligned_zeros(slots, rows + WIDTH),
         gram=np.zeros((slots, slots)),
         products=np.zeros((slots, 1 + stiff)),
         lower=np.zeros((slots, slots)),
