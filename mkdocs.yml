@@ -62,14 +62,5 @@ nav:
       - events-files.md
       - events-examples.md
   - reference.md
-  - Measured figures:
-      - figures/posterior.md
-      - figures/speed.md
-      - figures/evidence.md
-      - figures/inverse.md
-      - figures/replicas.md
-      - figures/files.md
-      - figures/nucleon.md
-      - figures/partons.md
-      - figures/events.md
+  - figures.md
   - architecture.md

@@ -24,7 +24,7 @@ WARM_UP, SAMPLES, CHAINS, UNITS = 500, 500, 2, 8
 
 
 def network(x, y, error, centred):
-    """Sigmoids with hierarchical slopes and weights. Not centring them suits NUTS best."""
+    """Sigmoids with hierarchical slopes and weights. Which form suits NUTS depends on the data."""
 
     def normal(name, mean, deviation, *shape):
         if centred:
