@@ -48,12 +48,12 @@ def direct(points, _, random):
     return na.Observation(na.Function(), na.Data(x, random.normal(parton_like(x), 0.01), 0.01))
 
 
-def seconds_to(target, run, limit):
-    """CPU seconds until half the replicas are at their targets; infinite past the limit."""
+def seconds_to(target, run, limit, mark=np.median):
+    """CPU seconds until the median or mean replica is at its target; infinite past the limit."""
     lowest, start = np.inf, time.process_time()
     for chi2 in run:
         lowest, spent = np.fmin(lowest, chi2), time.process_time() - start
-        if (reached := np.median(lowest - target) <= 0) or spent > limit:
+        if (reached := mark(lowest - target) <= 0) or spent > limit:
             return spent if reached else np.inf
     raise AssertionError("optimisers never end")
 
@@ -113,7 +113,7 @@ def peer_inputs(problem, plan, blocks):
     ]
 
 
-def peer_cell(arguments, target, ours, longest=8):
+def peer_cell(arguments, target, ours, longest=8, mark=np.median):
     """The peer's best speed over its layouts and optimisers, and how many times faster we are."""
     from benchmarks.replicas_peer import OPTIMISERS, validation_chi2
 
@@ -127,7 +127,7 @@ def peer_cell(arguments, target, ours, longest=8):
     layout, least, best = min((True, False), key=stride_time), max(longest * ours, 0.5), None
     for optimiser in OPTIMISERS:
         list(islice(validation_chi2(*arguments, optimiser, layout), 2))
-        seconds = seconds_to(target, validation_chi2(*arguments, optimiser, layout), least)
+        seconds = seconds_to(target, validation_chi2(*arguments, optimiser, layout), least, mark)
         least, best = (seconds, optimiser) if seconds < least else (least, best)
     speed, ratio = len(arguments[-1]) / least, least / ours
     if best is None:
@@ -135,7 +135,7 @@ def peer_cell(arguments, target, ours, longest=8):
     return f"{speed:.3g} ({best if isinstance(best, str) else f'Adam {best}'}; {ratio:.1f}×)"
 
 
-def compare(make, points, hidden, functions):
+def compare(make, points, hidden, functions, mark):
     observation = make(points, functions, np.random.default_rng(points))
     options = na.Replicas(count=COUNT, hidden=hidden, shared=True)
     problem, plan, *_ = settle(options, as_problem(observation, (), {}), 0, Runner(1))
@@ -145,8 +145,9 @@ def compare(make, points, hidden, functions):
 
     blocks = first_blocks(plan, COUNT)
     target, rest = target_of(plan, blocks), blocks[0][0].validation.rest[0]
-    ours = seconds_to(target, our_run(plan, blocks), np.inf)
-    peers = [peer_cell(one, target - rest, ours) for one in peer_inputs(problem, plan, blocks)]
+    ours = seconds_to(target, our_run(plan, blocks), np.inf, mark)
+    inputs = peer_inputs(problem, plan, blocks)
+    peers = [peer_cell(one, target - rest, ours, mark=mark) for one in inputs]
     shape = "-".join(map(str, plan.design.networks[0].widths))
     cells = [shape, make.__name__, points, plan.options.optimiser, f"{target.mean() / points:.3f}"]
     cells += [f"{COUNT / ours:.3g}", *[*peers, ""][:2], f"{COUNT / whole:.3g}"]
@@ -174,9 +175,11 @@ def one_core():
     os.sched_setaffinity(0, cores)
 
 
-def main(cases=CASES):
+def main(cases=CASES, marks=(np.median, np.mean)):
     print("| network | data | points | optimiser | validation χ²/N | replicas/s | JAX ", end="")
     print("| JAX, with our compression | whole fit |")
     with one_core():
-        for case in cases:
-            compare(*case)
+        for mark in marks:
+            print(f"until the {mark.__name__} replica is at its target")
+            for case in cases:
+                compare(*case, mark)
