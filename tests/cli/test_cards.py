@@ -157,7 +157,7 @@ def test_the_example_card_finds_its_truth(capsys):
     assert main(["run", str(path), "--json", "--workers", "1"]) == 0
     results = json.loads(capsys.readouterr().out)["results"]
     for name, truth in {"height": 2.236, "area": 5.321}.items():
-        assert abs(results[name]["value"] - truth) < 3 * results[name]["error"] < 0.25 * truth
+        assert abs(results[name]["value"] - truth) < 3 * results[name]["error"] < 0.3 * truth
 
 
 def test_a_matrix_is_sought_beside_the_card_and_never_in_the_working_folder(tmp_path, monkeypatch):

@@ -19,7 +19,7 @@ from noansatz.version import __version__
 
 # Format 2 adds kinds of units and the seal, so a file of format 1 needs no change to open.
 FORMAT_VERSION = 2
-_SEAL = "seal"
+_SEAL = "seal.json"
 MOST_BYTES = 4 * 2**30
 MOST_INDEX_BYTES = 64 * 2**20
 
