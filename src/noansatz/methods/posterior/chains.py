@@ -26,7 +26,7 @@ class Chains:
     ) -> None:
         self.positions = [start] * count
         self.prior, self._seed, self._runner = prior, seed, runner
-        self._acceptances, self._rung_chances = np.ones(count), np.zeros((0, 0))
+        self._acceptances = np.ones(count)
         self.held_rungs: dict[int, Array] = {}
         self._runs = 0
 
@@ -47,7 +47,6 @@ class Chains:
             own = schedule._replace(hold_rungs=index in self.held_rungs)
             runs.append(Run(model, self.prior, tape, own, probes, start, counter))
         outcomes = self._runner.map(do_run, runs, label)
-        self._rung_chances = model.warps[..., at.LOG_RUNG_CHANCE]
         self.positions = [outcome.position for outcome in outcomes]
         self._acceptances = np.array([outcome.acceptance for outcome in outcomes])
         return [outcome.record for outcome in outcomes]
@@ -58,9 +57,7 @@ class Chains:
 
     def replace_stragglers(self, records: Sequence[Record]) -> bool:
         """Restart from others the chains that are stuck or far behind. Returns whether any were."""
-        functions = np.arange(len(self._rung_chances))
-        every = [r.scores + self._rung_chances[functions, r.rungs].sum(axis=1) for r in records]
-        late = [scores[len(scores) // 2 :] for scores in every]
+        late = [record.scores[len(record.scores) // 2 :] for record in records]
         scores = np.nan_to_num([np.median(score) for score in late], nan=-1e300, neginf=-1e300)
         stuck = self._acceptances < _STUCK * self._acceptances.max()
         behind = stuck | (scores < scores[~stuck].max() - _FAR_BEHIND)

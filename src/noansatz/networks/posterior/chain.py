@@ -98,9 +98,12 @@ def _write_down(
 
 @piece
 def _occam_cost(chain: Chain) -> float:
-    """Roughly, ln(prior volume / posterior volume) of the hidden units' shapes."""
+    """Roughly, ln(prior volume / posterior volume) of the units' shapes and the scales of y."""
     position, factor = chain.position, chain.factor
     first, count, cost = first_hidden(chain), position.used[0], 0.0
+    for function in range(len(position.settings)):
+        rung = int(position.settings[function, at.RUNG])
+        cost -= chain.model.warps[function, rung, at.LOG_RUNG_CHANCE]
     for _ in range(first, count):
         significance = take_out(factor, first, count) ** 2
         put_back(chain, count - 1)
