@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
@@ -117,16 +118,30 @@ def test_a_fork_after_a_fit_and_fits_from_two_threads(alone):
     assert blas_threads() == before
 
 
-def test_blas_is_held_for_a_thread_that_outlives_the_main_one():
+def test_workers_serve_a_thread_that_outlives_the_main_one():
     script = (
-        "import threading, scipy.linalg\n"
-        "from noansatz.methods.blas import one_blas_thread\n"
+        "import threading, scipy.linalg, threadpoolctl\n"
+        "from noansatz.methods.running import Runner\n"
         "def work():\n"
         "    threading.main_thread().join()\n"
-        "    with one_blas_thread(): print('held')\n"
+        "    print(Runner(2).map(abs, [-1, 2]))\n"
         "threading.Thread(target=work).start()"
     )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "held\n"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[1, 2]\n"
+
+
+def test_threads_are_used_again_and_do_not_outlast_a_fork():
+    def helpers():
+        return {thread for thread in threading.enumerate() if thread.name == "noansatz"}
+
+    Runner(3).map(abs, range(9))
+    first = helpers()
+    Runner(2).map(abs, range(9))
+    assert first
+    assert helpers() == first
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        assert pool.submit(Runner(2).map, abs, [-1, 2]).result(timeout=20) == [1, 2]
+    assert not helpers()
 
 
 def blas_threads(_=None):

@@ -11,6 +11,8 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
+from noansatz.methods.threads import in_background
+
 
 @cache
 def _libraries() -> Any:
@@ -44,8 +46,7 @@ class _Limit:
             finally:
                 is_set.set()
 
-        self._keeper = threading.Thread(target=keep, name="noansatz-blas", daemon=True)
-        self._keeper.start()
+        self._keeper = in_background(keep)
         is_set.wait()
 
     @contextmanager
@@ -67,7 +68,7 @@ class _Limit:
                 self._users -= 1
                 if self._users == 0:
                     self._lift.set()
-                    self._keeper.join()
+                    self._keeper.result()
 
 
 _limit = _Limit()

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, wait
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +16,7 @@ from tqdm import tqdm
 from noansatz.methods.agenda import Agenda, Due, Job
 from noansatz.methods.blas import one_blas_thread
 from noansatz.methods.checkpoints import Checkpoint
+from noansatz.methods.threads import in_background
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -87,12 +88,15 @@ class _Crew:
         self._agenda, self._changed, self._stopped = agenda, threading.Condition(), False
 
     def work(self, threads: int) -> None:
-        with one_blas_thread(), ThreadPoolExecutor(max(threads - 1, 1)) as pool:
+        helpers = []
+        with one_blas_thread():
             try:
-                helpers = [pool.submit(_alone, self._serve) for _ in range(threads - 1)]
+                for _ in range(threads - 1):
+                    helpers.append(in_background(partial(_alone, self._serve)))
                 self._serve()
             finally:
                 self._stop()
+                wait(helpers)
         for helper in helpers:
             helper.result()
 

@@ -149,7 +149,8 @@ def test_the_evidence_agrees_with_the_integral_over_all_weights():
 def test_a_saddle_has_no_evidence():
     # With all weights zero, tanh units have no slope, but the data pull on their product.
     found = train(points(), GAINS["tanh"], np.zeros((1, 4)), 1e-3, Schedule(rounds=1))
-    assert found.spectrum.min() < -1
+    hessian = expand(points(), GAINS["tanh"], found.weights[0])[2]
+    assert np.linalg.eigvalsh(hessian).min() < -found.alphas[0, 0]
     assert np.isnan(found.log_evidence[0])
 
 

@@ -93,7 +93,7 @@ class _Trainer:
 
     def finish(self, size: int, rough: Minima) -> tuple[SizeRecord, bool]:
         """The record of one size, and whether its best start had about its true error."""
-        rough_errors, log_evidences = rough.error, rough.log_evidence
+        rough_errors, log_evidences = rough.error, rough.log_evidence.copy()
         errors = rough_errors.copy()
         count = padded_size(3 * self.method.shortlist)
         finalists = np.argsort(errors, kind="stable")[:count]

@@ -50,6 +50,6 @@ def initial_range(hidden_units: int, gain: float, x: Array) -> Array:
     That is the input that saturates a unit, over the sum of its mean inputs, bias included.
     """
     saturation = _SATURATION / gain
-    hidden = saturation / (np.mean(np.abs(x)) + 1)
+    hidden = saturation / (np.abs(x).sum() / len(x) + 1)
     linear = saturation / (hidden_units / 2 + 1)
     return np.array([hidden, hidden, linear] * hidden_units + [linear])

@@ -24,6 +24,8 @@ _NEARLY_SETTLED = 0.3
 # The next round's share of the slack is _LOOSENESS × change², or none after a small change.
 _LOOSENESS, _SMALL_CHANGE = 0.02, 0.03
 _SHORTEST, _LONGEST = 0.2, 4.0
+# Below this, the width in ln α that Eq. 36 gives would exceed any sensible range of α.
+_LEAST_GAMMA = 0.1
 
 
 @inlined
@@ -63,6 +65,18 @@ def count_determined(schedule: Schedule, batch: Batch, size: int, scratch: Scrat
         term = _determined(schedule, ratio, alpha)
         for j in range(size):
             gamma[_group(schedule, j, size)] += term * vector[j] * vector[j]
+
+
+@piece
+def log_occam_factor(schedule: Schedule, batch: Batch, size: int, scratch: Scratch) -> Lanes:
+    """ln evidence + S (Eq. 38, with χ²/2 for its χ²), after `count_determined`."""
+    volume = spread(0.0)
+    for i in range(size):
+        # ln|A| − Σ ln α = Σ ln(1 + λ/α)
+        volume += where(scratch.solution[i] > -1.0, np.log(1.0 + scratch.solution[i]), np.nan)
+    for each in range(GROUPS if schedule.separate else 1):
+        volume += np.log(0.5 * larger(batch.facts[GAMMA + each], spread(_LEAST_GAMMA)))
+    return -0.5 * volume
 
 
 @inlined

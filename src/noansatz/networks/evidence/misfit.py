@@ -121,7 +121,11 @@ class Misfit:
         return sparse.block_array(blocks, format="csr")
 
     def packed(self, gain: float) -> PackedMisfit:
-        """Fresh arrays of fixed types, so that one compiled kernel serves every problem."""
+        """In arrays of fixed types, so that one compiled kernel serves every problem."""
+        return PackedMisfit(*self._packed[:-1], float(gain))
+
+    @cached_property
+    def _packed(self) -> PackedMisfit:
         matrix, pointwise = self.staged, self.pointwise and self.by_parameter is None
         coefficient = np.array(matrix.data, dtype=np.float64)
         x = np.array(self.x[matrix.indices] if pointwise else self.x, dtype=np.float64)
@@ -138,5 +142,5 @@ class Misfit:
             rows=len(self.target),
             sums=matrix.shape[0] - len(self.target),
             pointwise=pointwise,
-            gain=float(gain),
+            gain=1.0,
         )

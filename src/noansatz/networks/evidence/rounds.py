@@ -3,7 +3,7 @@
 import numpy as np
 
 from noansatz.networks.compiling import inlined
-from noansatz.networks.evidence.decay import count_determined, move_alphas
+from noansatz.networks.evidence.decay import count_determined, log_occam_factor, move_alphas
 from noansatz.networks.evidence.derivatives import differentiate
 from noansatz.networks.evidence.first_order import quickprop, rprop
 from noansatz.networks.evidence.marquardt import levenberg_marquardt, propose
@@ -18,6 +18,7 @@ from noansatz.networks.evidence.workspace import (
     ERROR,
     FINISHED,
     ITERATIONS,
+    OCCAM,
     PREDICTED,
     STEPS_MADE,
     Batch,
@@ -79,19 +80,19 @@ def iterate(
 @inlined
 def renew(schedule: Schedule, batch: Batch, size: int, scratch: Scratch) -> None:
     """Re-estimate α at the end of a round, and set the first trial of the starts that go on."""
-    facts, slope, spectrum = batch.facts, at(batch.gram, size * (size + 2)), scratch.vectors
+    facts, slope = batch.facts, at(batch.gram, size * (size + 2))
     count_determined(schedule, batch, size, scratch)
     for i in range(size):
-        spectrum[i] = scratch.solution[i]
         slope[i] -= batch.alphas[i] * batch.weights[i]
     going = move_alphas(schedule, batch, size, scratch)
     facts[STEPS_MADE], facts[FINISHED] = spread(0.0), where(going, 0.0, 1.0)
+    facts[ERROR] = _error(facts[CHI2], batch.weights, batch.alphas, size)
+    if any_lane(facts[FINISHED] > 0.0):
+        facts[OCCAM] = log_occam_factor(schedule, batch, size, scratch)
     if schedule.optimiser == LEVENBERG_MARQUARDT:
         # The Hessian does not depend on α, so it gives the next round's first step too.
         for i in range(size):
             slope[i] += batch.alphas[i] * batch.weights[i]
         propose(batch, size, scratch)
-        facts[ERROR] = _error(facts[CHI2], batch.weights, batch.alphas, size)
-        _go_back(batch, size, where(facts[PREDICTED] > 1e-13 * facts[ERROR], 0.0, 1.0) > 0.0)
-    for i in range(size):
-        batch.trial[i] = where(going, batch.trial[i], spectrum[i])
+        moves = facts[PREDICTED] > 1e-13 * facts[ERROR]
+        _go_back(batch, size, where(moves, 0.0, 1.0) > facts[FINISHED])

@@ -11,9 +11,6 @@ OPTIMISERS = ("levenberg-marquardt", "rprop", "quickprop")
 LEVENBERG_MARQUARDT, RPROP, QUICKPROP = range(3)
 GROUPS = 3
 
-# Below this, the width in ln α that Eq. 36 gives would exceed any sensible range of α.
-_LEAST_GAMMA = 0.1
-
 
 class Schedule(NamedTuple):
     """Training goes in rounds: some iterations at fixed α, then α ← γ/2E_w (Eq. 35).
@@ -46,8 +43,8 @@ class Minima(NamedTuple):
 
     Attributes:
         weights, alphas: (starts, W); each weight has its α.
-        chi2: (starts,).
-        spectrum: (starts, W) eigenvalues of the Hessian of χ²/2, in units of α.
+        error: (starts,) S = χ²/2 + αE_w.
+        log_evidence: (starts,); NaN where the Hessian of S is not positive.
         gamma: (starts, α's) the number of weights that the data determine (Eq. 34).
         settled: (starts,) whether the weights and α had stopped moving.
         course: (starts, rounds, 2 + α's) the iterations so far, S and α after each round;
@@ -56,24 +53,11 @@ class Minima(NamedTuple):
 
     weights: Array
     alphas: Array
-    chi2: Array
-    spectrum: Array
+    error: Array
+    log_evidence: Array
     gamma: Array
     settled: Array
     course: Array
-
-    @property
-    def error(self) -> Array:
-        """S = χ²/2 + αE_w."""
-        return (self.chi2 + np.sum(self.alphas * self.weights**2, axis=1)) / 2
-
-    @property
-    def log_evidence(self) -> Array:
-        """Eq. 38, with χ²/2 for its χ². NaN where the Hessian of S is not positive."""
-        # ln|A| − Σ ln α = Σ ln(1 + λ/α)
-        volume = np.log1p(np.where(self.spectrum > -1, self.spectrum, np.nan)).sum(axis=1)
-        alpha_width = np.log(np.maximum(self.gamma, _LEAST_GAMMA) / 2).sum(axis=1)
-        return -self.error - volume / 2 - alpha_width / 2
 
     @staticmethod
     def joined(parts: Sequence["Minima"]) -> "Minima":

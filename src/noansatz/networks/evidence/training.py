@@ -27,6 +27,7 @@ from noansatz.networks.evidence.workspace import (
     FINISHED,
     GAMMA,
     ITERATIONS,
+    OCCAM,
     ROUNDS,
     SETTLED,
     SLACK,
@@ -76,11 +77,12 @@ def train(
     work, pool = _trained(misfit, gain, weights, alphas, schedule, keep_course, damping)
     states, places = pool.states, work.active
     pool.course[..., 1] += misfit.rest / 2
+    error = states[:, ERROR] + misfit.rest / 2
     return Minima(
         weights=states[:, places.weights : places.alphas],
         alphas=states[:, places.alphas : places.trial],
-        chi2=states[:, CHI2] + misfit.rest,
-        spectrum=states[:, places.trial : places.steps],
+        error=error,
+        log_evidence=states[:, OCCAM] - error,
         gamma=states[:, GAMMA : GAMMA + pool.course.shape[2] - 2],
         settled=states[:, SETTLED] > 0,
         course=pool.course,

@@ -22,8 +22,10 @@ ARRIVED, SETTLED, FINISHED = range(5, 8)
 # For Levenberg–Marquardt: the damping, what is added to the tolerance, and the decrease of S that
 # the trial should bring.
 DAMPING, SLACK, PREDICTED = range(8, 11)
+# Of a finished start, ln evidence + S.
+OCCAM = 11
 # For each α: its γ, the last relative change that was asked for, and the one that was made.
-GAMMA, ASKED, MADE, FACTS = range(11, 11 + 4 * GROUPS, GROUPS)
+GAMMA, ASKED, MADE, FACTS = range(12, 12 + 4 * GROUPS, GROUPS)
 
 
 class Batch(NamedTuple):
@@ -32,7 +34,7 @@ class Batch(NamedTuple):
     Attributes:
         facts: (FACTS,).
         weights, alphas: (W,).
-        trial: (W,) the weights to try next; of a finished start, the eigenvalues in units of α.
+        trial: (W,) the weights to try next.
         steps, slopes: (W,) the last ones, for Rprop and Quickprop alone.
         gram: The lower triangle of JᵀJ at `weights`, and then Jᵀr in row W.
         bending: (W, 3) Σ r ∇∇r, which lies in the tiles on the diagonal.
