@@ -3,7 +3,8 @@
 The points are cut into panels. In each, the Gauss rule of the points' own weights gives nodes and
 weights that sum every polynomial of degree below 2 `NODES` as the points do. So the panel's least
 squares cubic, taken at those nodes, is a set of independent data with the same likelihood for any
-curve that is a cubic there. Panels are halved until halving no longer improves their fit.
+curve that is a cubic there. Panels are halved until that no longer improves their fit, and are
+made short about narrow lines, which a cubic would pass over.
 """
 
 from itertools import pairwise
@@ -13,6 +14,7 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.measurements import Data
+from noansatz.methods.posterior.bumps import beyond_chance, strongest_bump
 from noansatz.model.observations import Observation
 
 FEWEST_POINTS = 600
@@ -20,6 +22,8 @@ NODES = 4
 _FIRST_PANELS = 64
 _MOST_PANELS = 1024
 _WORTH_HALVING = 12.0
+_ODDS_OF_A_LINE = 40
+_SHORTEST_STRETCH = 32
 
 
 class Compressed(NamedTuple):
@@ -39,21 +43,33 @@ class Panel(NamedTuple):
     nodes: Array
     values: Array
     weights: Array
-    points: int
-    chi2: float
+    misfit: Array
+
+    @property
+    def points(self) -> int:
+        return len(self.misfit)
+
+    @property
+    def chi2(self) -> float:
+        return float(self.misfit @ self.misfit)
+
+
+def has_even_sources(data: Data) -> bool:
+    """Whether each systematic and normalisation has one size for all points."""
+    common = [*data.systematics.values(), *data.normalisations.values()]
+    return all(np.ptp(size) == 0 for size in common)
 
 
 def can_compress(observation: Observation) -> bool:
     data = observation.data
     special = (data.bins, data.counts, data.point_covariance, data.sides, data.x_error)
-    common = [*data.systematics.values(), *data.normalisations.values()]
     return (
         len(data) >= FEWEST_POINTS
         and observation.prediction.is_curve
         and data.x is not None
         and data.x.ndim == 1
         and all(part is None for part in special)
-        and all(np.ptp(size) == 0 for size in common)
+        and has_even_sources(data)
     )
 
 
@@ -83,6 +99,7 @@ def panels(x: Array, y: Array, errors: Array, known_noise: bool) -> list[Panel]:
     def panel(start: int, stop: int) -> Panel:
         return _summarise(x[start:stop], y[start:stop], weights[start:stop])
 
+    most_points = _most_points(x, y, weights)
     by_rank = x[np.linspace(0, len(x), first + 1).astype(int)[1:-1]]
     cuts = np.unique([0, *np.searchsorted(x, by_rank), len(x)])
     pending = [(a, b, panel(a, b)) for a, b in pairwise(cuts)][::-1]
@@ -98,23 +115,51 @@ def panels(x: Array, y: Array, errors: Array, known_noise: bool) -> list[Panel]:
             variance = 1.0 if known else max(left_over / freedom, 1e-12)
             wide = x[stop - 1] - x[start] > 2 * (x[-1] - x[0]) / first
             wide |= 0 < 4 * x[start] < x[stop - 1] and stop - start > 16 * NODES * len(cuts)
-            if wide or whole.chi2 - left_over > _WORTH_HALVING * variance:
+            gains = whole.chi2 - left_over > _WORTH_HALVING * variance
+            if wide or gains or whole.points > most_points[start:stop].min():
                 pending += [(middle, stop, right), (start, middle, left)]
                 continue
         done.append(whole)
     return done
 
 
+def _most_points(x: Array, y: Array, weights: Array) -> Array:
+    """How many points the panel of each may have: next to a line, as many as that is wide.
+
+    Lines are sought in overlapping stretches, and where a cubic misses one, in its halves too.
+    """
+    most, threshold = np.full(len(x), len(x)), beyond_chance(len(x), _ODDS_OF_A_LINE)
+    length = 4 * max(len(x) // 64, _SHORTEST_STRETCH)
+    starts = {*range(0, len(x) - length, length // 2), max(len(x) - length, 0)}
+    while length >= _SHORTEST_STRETCH:
+        missed = []
+        for start in starts:
+            own = slice(start, start + length)
+            misfit = _summarise(x[own], y[own], weights[own]).misfit
+            found, first, last = strongest_bump(misfit * np.sqrt(weights[own]), weights[own])
+            if found < threshold:
+                continue
+            missed.append(start)
+            width = last - first
+            # The errors may be too small, or a guess. A line does not sway the median scatter.
+            if width <= length // 8 and found > threshold * np.median(abs(misfit)) / 0.8:
+                near = most[max(start + first - width, 0) : start + last + width]
+                np.minimum(near, width, out=near)
+        length //= 2
+        starts = {start + k * length // 2 for start in missed for k in range(3)}
+    return most
+
+
 def _summarise(x: Array, y: Array, weights: Array) -> Panel:
     """The Gauss rule of the points, from the Lanczos recursion on their x."""
     if len(x) <= NODES or weights.max() > 1e8 * np.median(weights):
         if len(x) <= NODES:
-            return Panel(x, y, weights, len(x), 0.0)
+            return Panel(x, y, weights, np.zeros(len(x)))
         best = int(np.argmax(weights))
         rest = _summarise(*(np.delete(part, best) for part in (x, y, weights)))
         pairs = zip(rest[:3], (x, y, weights), strict=True)
         nodes, values, precisions = (np.append(few, part[best]) for few, part in pairs)
-        return Panel(nodes, values, precisions, len(x), rest.chi2)
+        return Panel(nodes, values, precisions, np.insert(rest.misfit, best, 0))
     width, roots, total = (x[-1] - x[0]) or 1.0, np.sqrt(weights), weights.sum()
     t = (x - x[0]) / width
     basis = (roots / np.sqrt(total))[None]
@@ -130,6 +175,4 @@ def _summarise(x: Array, y: Array, weights: Array) -> Panel:
     misfit = roots * y - coefficients @ basis
     signed_roots = vectors[0] * np.sqrt(total)
     nodes = np.clip(x[0] + width * places, x[0], x[-1])
-    return Panel(
-        nodes, coefficients @ vectors / signed_roots, signed_roots**2, len(x), misfit @ misfit
-    )
+    return Panel(nodes, coefficients @ vectors / signed_roots, signed_roots**2, misfit)

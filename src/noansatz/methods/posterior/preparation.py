@@ -9,6 +9,7 @@ from noansatz.data.errors import InputError
 from noansatz.data.measurements import Data
 from noansatz.methods.posterior.compression import can_compress, compress
 from noansatz.methods.posterior.interpolation import Interpolated, can_interpolate
+from noansatz.methods.posterior.merging import can_merge, merged_counts
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Problem
 from noansatz.networks.posterior.arrays import NOISE_KNOTS
@@ -40,11 +41,12 @@ class UnknownNoise(NamedTuple):
 
 
 class Prepared(NamedTuple):
-    """With whether all data were given as points of curves, or as averages of them."""
+    """With the number of points given, and whether all are of curves, or averages of them."""
 
     problem: Problem
     noises: list[UnknownNoise]
     noise_rows: Array
+    points: int
     of_curves: bool
 
 
@@ -67,6 +69,8 @@ def prepare(problem: Problem) -> Prepared:
         if can_compress(given):
             few, counts, remainders = compress(data, errors)
             observation = Observation(given.prediction, few)
+        elif can_merge(given):
+            observation = merged_counts(given)
         elif can_interpolate(given):
             observation = Interpolated(given.prediction, data)
         if data.point_error is None:
@@ -75,11 +79,12 @@ def prepare(problem: Problem) -> Prepared:
             least = np.log(_LEAST_NOISE * _spread(data.y) / noises[-1].guess) - 1e-6
             tables.append(np.column_stack([rows, places, counts, remainders, 0 * rows + least]))
         observations.append(observation)
-        row += len(counts)
+        row += len(observation.data)
+    points = problem.points
     of_curves = all(given.prediction.is_curve for given in problem.observations)
     if observations != list(problem.observations):
         problem = Problem(tuple(observations), problem.constraints)
-    return Prepared(problem, noises, np.concatenate(tables), of_curves)
+    return Prepared(problem, noises, np.concatenate(tables), points, of_curves)
 
 
 def _require_within_precision(data: Data, name: str) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.methods.posterior.recording import recorded
 from noansatz.methods.posterior.runs import as_runs
-from noansatz.methods.posterior.x_scales import CELLS, SCALES, XScales
+from noansatz.methods.posterior.x_scales import SCALES, XScales
 from noansatz.methods.posterior.y_scales import RUNGS, unwarped
 from noansatz.model.evaluation import Slot, at_state
 from noansatz.model.expressions import Expression, Linear, Matrix
@@ -60,6 +60,17 @@ class Surrogate:
             self._operators = blocks, [as_runs(block) for block in blocks], by_parameter
         return values, *self._operators
 
+    def derivatives(self, function: int, states: Array, reference: Array) -> tuple[Array, Array]:
+        """Of χ²/2 at one function's sites: (states, sites) slopes, and a bound on the curvature.
+
+        Where the residuals scatter by more than one, the slopes are scaled down as much.
+        """
+        block = self._linearised(reference)[1][function]
+        with np.errstate(all="ignore"):
+            residuals = np.nan_to_num(np.hstack([at_state(part, states) for part in self.rows]))
+        residuals /= np.maximum(np.median(abs(residuals), axis=1, keepdims=True) / 0.675, 1)
+        return residuals @ block, abs(block).sum(axis=1) @ abs(block)
+
     def model(self, state: Array, ladders: Sequence[Array]) -> Model:
         """The arrays for the kernels, about `state`, with each function's `y_scales`."""
         layout = self.problem.layout
@@ -68,11 +79,12 @@ class Surrogate:
         firsts = np.cumsum([0, *(padded_size(len(sites)) for sites in layout.sites)])
         run_firsts = np.cumsum([0, *(len(table) for table, _ in runs)])
         means, deviations = layout.prior
+        cells = max((scale.spacings.shape[2] for scale in self.scales), default=1)
         model = Model(
             functions=np.zeros((count, 6), int),
             coordinates=aligned_zeros(columns, SCALES, firsts[-1]),
             axes=np.zeros((count, columns, SCALES, 4)),
-            spacings=np.ones((count, columns, SCALES, CELLS)),
+            spacings=np.ones((count, columns, SCALES, cells)),
             highest_log_frequency=np.log([scale.highest_frequency for scale in self.scales]),
             warps=np.zeros((count, RUNGS, at.WARP_FIELDS)),
             slopes=aligned_zeros(RUNGS, firsts[-1] + WIDTH),
@@ -92,7 +104,8 @@ class Surrogate:
             model.functions[k] = firsts[k], sites, own, len(ladder), *run_firsts[k : k + 2]
             model.runs[run_firsts[k + 1] :, at.FIRST_WEIGHT] += len(runs[k][1])
             model.coordinates[:own, :, entries] = scale.coordinates
-            model.axes[k, :own], model.spacings[k, :own] = scale.axes, scale.spacings
+            cell = np.arange(cells) * scale.spacings.shape[2] // cells
+            model.axes[k, :own], model.spacings[k, :own] = scale.axes, scale.spacings[..., cell]
             model.warps[k, : len(ladder)] = ladder
             for rung, warp in enumerate(ladder):
                 outputs, slopes = unwarped(warp, state[layout.blocks[k]])

@@ -9,6 +9,7 @@ from noansatz.methods.posterior.blurring import is_blurred, on_the_grid, rather_
 from noansatz.methods.posterior.chains import Chains
 from noansatz.methods.posterior.first_guess import first_guess, is_linear_in_functions, resolutions
 from noansatz.methods.posterior.preparation import Prepared
+from noansatz.methods.posterior.prompting import Prompter
 from noansatz.methods.posterior.surrogate import Surrogate
 from noansatz.methods.posterior.x_scales import x_scales
 from noansatz.methods.posterior.y_scales import Sketch, y_scales
@@ -22,6 +23,7 @@ _SAMPLES = 48
 _MOST_COOLING_BLOCKS = 4
 _DECADES_A_BLOCK = 2.0
 _INDIRECT_STAGES = 8
+_MOST_PROMPTS = 4
 _HOPELESS = 300
 _FEW_CHAINS = 0.25
 
@@ -32,7 +34,7 @@ class WarmUp:
     def __init__(self, prepared: Prepared) -> None:
         problem, self._noise_rows = prepared.problem, prepared.noise_rows
         self._has_x_errors = any(o.data.x_error is not None for o in problem.observations)
-        self.problem = problem
+        self.problem, self._prompter = problem, Prompter(prepared.points)
         self.state, self._direct = first_guess(problem)
         layout, seen = problem.layout, supports(problem)
         self.shares = [support.share for support in seen]
@@ -88,6 +90,7 @@ class WarmUp:
             schedule = Schedule(_SAMPLES, 1, blocks * STEPS_IN_BLOCK, *powers[stage : stage + 2])
             records = self._advance(chains, schedule)
             if stage == stages - 1:
+                records = self._with_all_lines(chains, schedule, records)
                 chains.replace_stragglers(records)
             elif self._direct:
                 continue
@@ -113,6 +116,17 @@ class WarmUp:
 
     def _advance(self, chains: Chains, schedule: Schedule) -> list[Record]:
         return chains.advance(self.model, self.surrogate.tape, schedule, np.arange(len(self.state)))
+
+    def _with_all_lines(
+        self, chains: Chains, schedule: Schedule, records: list[Record]
+    ) -> list[Record]:
+        """Run on while chains lack lines, so that none is dropped for its bad luck."""
+        for _ in range(_MOST_PROMPTS):
+            states = np.array([record.values[-1] for record in records])
+            if not self._prompter.prompt(chains.positions, states, self.surrogate, self.state):
+                break
+            records = self._advance(chains, schedule._replace(first_power=1.0))
+        return records
 
     def _rungs_to_try(self, chains: int) -> dict[int, Array]:
         """Some chains cool on the linear scale, and some on the logarithmic one.

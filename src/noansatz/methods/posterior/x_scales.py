@@ -11,7 +11,7 @@ from noansatz.networks.posterior.arrays import HALF_RANGE
 from noansatz.networks.posterior.shapes import coordinate
 
 SCALES = 5
-CELLS = 128
+_CELLS, _MOST_CELLS = 128, 2**16
 _LINEAR_CHANCE = 0.5
 _LEAST_RATIO = 2.5
 
@@ -35,7 +35,7 @@ class XScales(NamedTuple):
 def x_scales(function: Function, sites: Array, anchors: Array, support: Support) -> XScales:
     columns = sites.shape[1]
     axes, coordinates = np.empty((columns, SCALES, 4)), np.empty((columns, SCALES, len(sites)))
-    spacings = np.empty((columns, SCALES, CELLS))
+    spacings = np.empty((columns, SCALES, _cells(sites)))
     fixed = np.reshape([point for point, _ in function.fix], (-1, columns))
     for column in range(columns):
         places = _places(anchors[:, column], support.share, 1 / columns)
@@ -52,7 +52,7 @@ def x_scales(function: Function, sites: Array, anchors: Array, support: Support)
             axis = floor, bottom + (top - bottom) / 2, (top - bottom) / (2 * HALF_RANGE)
             axes[column, scale] = *axis, chances[scale]
             coordinates[column, scale] = coordinate(sites[:, column], *axis)
-            spacings[column, scale] = _spacings(coordinate(places, *axis))
+            spacings[column, scale] = _spacings(coordinate(places, *axis), spacings.shape[2])
     return XScales(axes, coordinates, spacings, max(0.5 * len(places), 2.0))
 
 
@@ -86,8 +86,16 @@ def _floors(
     return np.r_[0, floors], np.r_[linear, (1 - linear) * shares / shares.sum()]
 
 
-def _spacings(places: Array) -> Array:
-    cells = HALF_RANGE * ((np.arange(CELLS) + 0.5) / CELLS * 2 - 1)
-    padded = np.r_[-np.inf, -np.inf, places, np.inf, np.inf]
-    around = padded[np.searchsorted(places, cells)[:, None] + np.arange(4)]
-    return np.minimum(np.sort(abs(around - cells[:, None]))[:, 1], 1.0)
+def _cells(sites: Array) -> int:
+    """Enough to follow the spacing of many sites, which crowd where there are narrow lines."""
+    if len(sites) <= 2 * _CELLS or sites.shape[1] > 1:
+        return _CELLS
+    x = np.sort(sites[:, 0])
+    return int(np.clip(2 * (x[-1] - x[0]) / (x[4:] - x[:-4]).min(), _CELLS, _MOST_CELLS))
+
+
+def _spacings(places: Array, count: int) -> Array:
+    cells = HALF_RANGE * ((np.arange(count) + 0.5) / count * 2 - 1)
+    padded, index = np.r_[-np.inf, -np.inf, places, np.inf, np.inf], np.searchsorted(places, cells)
+    far_left, left, right, far_right = (abs(padded[index + k] - cells) for k in range(4))
+    return np.minimum(np.minimum(np.maximum(left, right), 1.0), np.minimum(far_left, far_right))
