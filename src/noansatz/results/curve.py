@@ -14,7 +14,7 @@ from noansatz.data.errors import InputError
 from noansatz.model.expressions import Expression
 from noansatz.model.quadrature import panel_edges, panel_rule
 from noansatz.model.unknowns import Core, written_out
-from noansatz.results.distribution import Distribution
+from noansatz.results.distribution import Distribution, landmarks_of
 from noansatz.results.estimate import Estimate, probability, shaped
 from noansatz.results.measures import ONE_SIGMA
 from noansatz.results.propagation import propagate
@@ -94,12 +94,13 @@ class Curve:
         for core in self.cores:
             core.function.require_inside(edges)
         total = np.zeros(len(ends.members))
+        edges = np.union1d(edges, self.landmarks(edges[0], edges[-1]))
         low, high = edges[:-1], edges[1:]
         coarse = self._panel_integrals(low, high)
         whole = replace(ends, members=coarse.sum(axis=1, keepdims=True))
         tolerance = _INTEGRAL_TOLERANCE * whole.std + 1e-11 * abs(coarse).mean(axis=0).sum()
         # Panels are halved until that changes the members by nothing that matters.
-        while 0 < len(low) <= _MOST_PANELS:
+        while 0 < len(low) <= _MOST_PANELS + len(edges):
             middle = (low + high) / 2
             left, right = self._panel_integrals(low, middle), self._panel_integrals(middle, high)
             again = abs(left + right - coarse).mean(axis=0) > tolerance
@@ -125,6 +126,12 @@ class Curve:
         known = self.distribution.cores
         names = [core.function.name for core in self.cores]
         return max((known[name].columns for name in names if name in known), default=1)
+
+    def landmarks(self, low: float = -np.inf, high: float = np.inf) -> Array:
+        """Sorted x that outline the curve's narrow features. Add them to a grid of your own."""
+        known, names = self.distribution.cores, {core.function.name for core in self.cores}
+        x = np.concatenate([[], *(landmarks_of(known[name]) for name in names & known.keys())])
+        return np.unique(x[(x > low) & (x < high)])
 
     def points(self, x: ArrayLike) -> tuple[Array, tuple[int, ...]]:
         """x as (n, columns), and the shape of the values that belong to it."""
@@ -163,6 +170,8 @@ class Curve:
                 scales += [part.std * (1 if smooth else 100)] if with_scale else []
             return np.hstack(values), np.concatenate(scales)
 
-        many = len(points) >= MANY_POINTS and self.columns == 1
-        values = interpolated(summarise, points[:, 0]) if many else summarise(points, False)[0]
+        if len(points) >= MANY_POINTS and self.columns == 1:
+            values = interpolated(summarise, points[:, 0], self.landmarks())
+        else:
+            values = summarise(points, False)[0]
         return [shaped(row, shape) for row in values]

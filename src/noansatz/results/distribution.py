@@ -35,6 +35,11 @@ class Ensemble(Protocol):
         """(members, n) values, or derivatives by x, at (n, columns) points."""
 
 
+def landmarks_of(ensemble: Ensemble) -> Array:
+    """Sorted x about narrow features, from an ensemble that knows where it has them."""
+    return getattr(ensemble, "landmarks", np.empty(0))
+
+
 @dataclass(frozen=True, eq=False)
 class Distribution:
     """Members for each unknown, and the measure that makes them a joint distribution.

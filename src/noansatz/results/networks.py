@@ -14,6 +14,8 @@ from noansatz.results.chain_rule import chain_rule
 from noansatz.results.distribution import EVERY_MEMBER
 
 _NUMBERS_IN_CACHE = 16_000
+# A unit of this slope is a hundredth as wide as the data. Few samples share one by chance.
+_NARROW_SLOPE, _SHARE_OF_SAMPLES = 40.0, 0.02
 
 
 @cache
@@ -77,6 +79,23 @@ class Networks:
     @cached_property
     def _owners(self) -> Array:
         return np.repeat(np.arange(len(self)), self.sizes)
+
+    @cached_property
+    def landmarks(self) -> Array:
+        """Sorted x that outline the narrow features, which an even grid would step over."""
+        narrow = (abs(self.slopes[:, 0]) > _NARROW_SLOPE) & (self.kinds != shapes.LINE)
+        if self.columns > 1 or not narrow.any():
+            return np.empty(0)
+        floor, middle, width = self.axes[0, self.scales[narrow, 0]].T
+        t = middle + width * self.centres[narrow, 0]
+        x = np.where(floor > 0, floor * np.sinh(np.where(floor > 0, t, 0)), t)
+        size = width * np.where(floor > 0, np.hypot(floor, x), 1) / abs(self.slopes[narrow, 0])
+        # On grids of powers of two, the units of one feature ask for the same points.
+        steps = 2 ** np.floor(np.log2(size))
+        cells, counts = np.unique(np.floor(x / steps) + 1j * steps, return_counts=True)
+        cells = cells[counts > _SHARE_OF_SAMPLES * len(self), None, None]
+        strides = 2.0 ** np.c_[:5]
+        return np.unique((np.floor(cells.real / strides) + np.r_[-1:3]) * strides * cells.imag)
 
     def evaluate(self, points: Array, order: int = 0, members: slice = EVERY_MEMBER) -> Array:
         first, last, _ = members.indices(len(self))

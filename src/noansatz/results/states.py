@@ -7,7 +7,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.model.layout import Layout
 from noansatz.model.problem import Problem
-from noansatz.results.distribution import Distribution, Ensemble
+from noansatz.results.distribution import Distribution, Ensemble, landmarks_of
 from noansatz.results.measures import Measure, standard_deviation
 from noansatz.results.tabulation import MANY_POINTS, interpolated
 
@@ -23,9 +23,10 @@ def mean_and_samples(layout: Layout, distribution: Distribution) -> tuple[Array,
     chosen = spread_indices(available, count)
     states = np.empty((1 + count, layout.size))
     for function, sites, block in zip(layout.functions, layout.sites, layout.blocks, strict=True):
-        summary = partial(_summary, distribution.cores[function.name], measure, chosen)
+        ensemble = distribution.cores[function.name]
+        summary = partial(_summary, ensemble, measure, chosen)
         if len(sites) >= MANY_POINTS and sites.shape[1] == 1:
-            states[:, block] = interpolated(summary, sites[:, 0], checked=slice(1))
+            states[:, block] = interpolated(summary, sites[:, 0], landmarks_of(ensemble), slice(1))
         else:
             parts = np.array_split(sites, len(sites) // MANY_POINTS + 1)
             states[:, block] = np.hstack([summary(part)[0] for part in parts])

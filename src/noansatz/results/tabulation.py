@@ -14,19 +14,24 @@ _TOLERANCE = 1e-4
 
 
 def interpolated(
-    summary: Callable[[Array], tuple[Array, Array]], points: Array, checked: slice = slice(None)
+    summary: Callable[[Array], tuple[Array, Array]],
+    points: Array,
+    landmarks: Array,
+    checked: slice = slice(None),
 ) -> Array:
     """(rows, n) summaries of a curve at (n,) points.
 
     Args:
         summary: Gives (rows, m) values at (m,) points, and the (m,) scale of their errors.
+        landmarks: Where the curve has narrow features.
         checked: The rows that must come out right to a small part of that scale.
     """
     from scipy.interpolate import CubicSpline
 
     wanted, position = np.unique(points, return_inverse=True)
     by_rank = np.linspace(0, len(wanted) - 1, _FIRST_NODES).astype(int)
-    by_value = np.searchsorted(wanted, np.linspace(wanted[0], wanted[-1], _FIRST_NODES)[:-1])
+    places = np.r_[np.linspace(wanted[0], wanted[-1], _FIRST_NODES), landmarks]
+    by_value = np.searchsorted(wanted[:-1], places)
     nodes = np.union1d(by_rank, by_value)
     values = summary(wanted[nodes])[0]
     doubtful = np.diff(nodes) > 1

@@ -101,13 +101,17 @@ def _formulas(extent: Extent, low: float, high: float) -> Iterator[_Formula]:
     """A formula for each scale of x, linear or ln(x + shift), on which there is one."""
     shifts = (high - low) * 10.0 ** -np.arange(0, 3.1, 0.5)
     logarithmic = [*rounded(shifts, shifts), *[0.0] * (low > 0)] if low >= 0 else []
-    t = -np.cos(np.linspace(0, np.pi, _CHECKED_POINTS))
-    basis = chebvander(t, _MOST_TERMS - 1)
+    even = (1 - np.cos(np.linspace(0, np.pi, _CHECKED_POINTS))) / 2
+    marks = extent.curve.landmarks(low, high)
     for shift in [None, *logarithmic]:
         if shift is None:
-            x = low + (high - low) * (t + 1) / 2
+            way = np.r_[even, (marks - low) / (high - low)]
+            x = low + (high - low) * way
         else:
-            x = (low + shift) * ((high + shift) / (low + shift)) ** ((t + 1) / 2) - shift
+            span = np.log((high + shift) / (low + shift))
+            way = np.r_[even, np.log((marks + shift) / (low + shift)) / span]
+            x = (low + shift) * np.exp(span * way) - shift
+        basis = chebvander(2 * way - 1, _MOST_TERMS - 1)
         estimate = extent.curve.at(np.clip(x, low, high))
         mean, width = estimate.value, estimate.std
         # Where a constraint closes the band, no series could follow it to the last digit.

@@ -105,7 +105,8 @@ class _Grid:
         first = spaced(low, high, _FIRST_NODES, extent.is_logarithmic)
         crowded = (abs(first[1:-1, None] - self._pinned) < np.diff(first)[1:, None] / 4).any(axis=1)
         self._first = np.unique([low, high, *first[1:-1][~crowded], *self._pinned])
-        self._sites = extent.sites[(extent.sites > low) & (extent.sites < high)]
+        sites = extent.sites[(extent.sites > low) & (extent.sites < high)]
+        self._sites = np.r_[sites, extent.curve.landmarks(low, high)]
 
     def _columns(self, x: Array) -> Array:
         """The mean, the standard deviation and then the deviations, as rows."""

@@ -170,7 +170,9 @@ class CurvePanel(Panel):
         if scale == "log" and look.x_range is None and extent.low <= 0:
             # Zero is out of reach, and the sites of a bin that starts there go far towards it.
             low = max(low, self._measured[self._measured > 0].min(initial=high) / 4)
-        marked = np.r_[extent.sites, extent.pinned, extent.low, extent.high]
+        outline = extent.curve.landmarks(low, high)
+        between = np.linspace(outline[:-1], outline[1:], 4, endpoint=False).ravel()
+        marked = np.r_[extent.sites, extent.pinned, extent.low, extent.high, between]
         x = np.union1d(
             (np.geomspace if scale == "log" else np.linspace)(low, high, _CURVE_POINTS),
             marked[(marked > low) & (marked < high)],
