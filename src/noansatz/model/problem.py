@@ -210,3 +210,8 @@ def stacked(expressions: Sequence[Expression], state: Array) -> tuple[Array, Mat
     values, jacobians = zip(*(linearised(part, state) for part in expressions), strict=True)
     jacobian = jacobians[0] if len(jacobians) == 1 else sparse.vstack(jacobians, format="csr")
     return np.concatenate(values), jacobian
+
+
+def columns(jacobian: Matrix, block: slice) -> Matrix:
+    """Those of one block of the state. It is not a copy if that is the whole."""
+    return jacobian if block.stop - block.start == jacobian.shape[1] else jacobian[:, block]

@@ -7,7 +7,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, RowError
 from noansatz.model.expressions import Matrix
-from noansatz.model.problem import Problem, stacked
+from noansatz.model.problem import Problem, columns, stacked
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Support:
 
 def generic_state(problem: Problem) -> Array:
     """A state at which the predictions are finite and no slope vanishes by symmetry."""
+    return _generic(problem)[0]
+
+
+def _generic(problem: Problem) -> tuple[Array, Matrix]:
+    """That state, and the sizes of the predictions' slopes there."""
     layout = problem.layout
     means, deviations = layout.prior
     for level in (1.0, 0.3, 3.0, 1e-3, 1e3, -1.0):
@@ -35,9 +40,10 @@ def generic_state(problem: Problem) -> Array:
             state[block] = level * (1 + 0.01 * tilt) / (1 + 0.1 * number)
         state[layout.parameter_block] = means + 1e-3 * deviations
         values, jacobian = stacked([term.prediction for term in problem.terms], state)
-        finite = np.isfinite(values) & np.isfinite(abs(jacobian).sum(axis=1))
+        sizes = abs(jacobian)
+        finite = np.isfinite(values) & np.isfinite(sizes @ np.ones(layout.size))
         if finite.all() and np.isfinite(problem.violations(state)).all():
-            return state
+            return state, sizes
     for name, rows in zip(problem.names, problem.rows, strict=True):
         if not finite[rows].all():
             cause = "the prediction is not finite; check the factor and the expression at this x"
@@ -47,11 +53,9 @@ def generic_state(problem: Problem) -> Array:
 
 def supports(problem: Problem) -> list[Support]:
     """For each function, where the data look."""
-    state = generic_state(problem)
-    _, jacobian = stacked([term.prediction for term in problem.terms], state)
-    layout = problem.layout
+    layout, sizes = problem.layout, _generic(problem)[1]
     return [
-        _support(jacobian[:, block], anchors, _edges(problem, number))
+        _support(columns(sizes, block), anchors, _edges(problem, number))
         for number, (block, anchors) in enumerate(zip(layout.blocks, layout.anchors, strict=True))
     ]
 
@@ -70,8 +74,7 @@ def _edges(problem: Problem, number: int) -> list[Array]:
     ]
 
 
-def _support(jacobian: Matrix, anchors: Array, edges: list[Array]) -> Support:
-    size = abs(jacobian)
+def _support(size: Matrix, anchors: Array, edges: list[Array]) -> Support:
     totals = size.sum(axis=1)
     share = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0) @ size
     if not share.any():

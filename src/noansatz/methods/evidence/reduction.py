@@ -8,8 +8,7 @@ from scipy import sparse
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
-from noansatz.model.expressions import Matrix
-from noansatz.model.problem import Problem, stacked
+from noansatz.model.problem import Problem, columns, stacked
 from noansatz.model.support import generic_state
 from noansatz.networks.evidence.misfit import Misfit
 from noansatz.results.laplace import Standardisation
@@ -80,11 +79,6 @@ def _state(problem: Problem, core: Array | float) -> Array:
     return state
 
 
-def _columns(jacobian: Matrix, block: slice) -> sparse.csr_array:
-    whole = block.stop - block.start == jacobian.shape[1]
-    return sparse.csr_array(jacobian if whole else jacobian[:, block])
-
-
 def _shares(matrix: sparse.csr_array, points: int) -> Array:
     """The part of the first rows that falls on each column, if all rows count alike."""
     row = np.repeat(np.arange(points), np.diff(matrix.indptr[: points + 1]))
@@ -100,7 +94,7 @@ def standardisation(problem: Problem) -> Standardisation:
     values, jacobian = stacked(rows, _state(problem, 0.0))
     if not (np.isfinite(values).all() and np.isfinite(jacobian.data).all()):
         generic_state(problem)  # This names the row.
-    raw = Misfit(layout.sites[0][:, 0], _columns(jacobian, layout.blocks[0]), -values)
+    raw = Misfit(layout.sites[0][:, 0], columns(jacobian, layout.blocks[0]), -values)
     precision = raw.precision
     seen = np.flatnonzero(precision)
     if not (seen < problem.points).any():
@@ -125,7 +119,7 @@ def reduced(problem: Problem, units: Standardisation, core: Array | float) -> Re
     block = layout.blocks[0]
     state = _state(problem, core)
     values, jacobian = problem.linearise(state)
-    by_core = _columns(jacobian, block)
+    by_core = columns(jacobian, block)
     target = by_core @ (state[block] - units.y_centre) - values
     by_parameter = np.empty((problem.points, 0))
     if layout.parameters:

@@ -42,14 +42,16 @@ def convergence(values: Array) -> Convergence:
 def r_hat_and_effective_samples(values: Array) -> tuple[Array, Array]:
     """Split R̂, and Geyer's initial monotone estimate, as in Vehtari et al. (2021)."""
     length = values.shape[1] // 2
-    halves = np.concatenate([values[:, :length], values[:, length : 2 * length]])
-    means = halves.mean(axis=1, keepdims=True)
-    spectrum = np.fft.rfft(halves - means, 2 * length, axis=1)
-    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=0)
-    covariance = np.fft.irfft(power, axis=0)[:length] / length
+    # With the samples along the last axis, the transforms read memory in order.
+    halves = np.ascontiguousarray(values[:, : 2 * length].transpose(2, 0, 1))
+    halves = halves.reshape(values.shape[2], -1, length)
+    means = halves.mean(axis=2, keepdims=True)
+    spectrum = np.fft.rfft(halves - means, 2 * length)
+    power = (spectrum.real**2 + spectrum.imag**2).mean(axis=1)
+    covariance = np.fft.irfft(power).T[:length] / length
     within = covariance[0] * length / (length - 1)
-    overall = covariance[0] + means[:, 0].var(axis=0, ddof=1)
+    overall = covariance[0] + means[..., 0].var(axis=1, ddof=1)
     correlation = 1 - (within - covariance) / overall
     pairs = correlation[0 : length - 1 : 2] + correlation[1:length:2]
     time = 2 * np.maximum(np.minimum.accumulate(pairs), 0).sum(axis=0) - 1
-    return np.sqrt(overall / np.maximum(within, 1e-12)), len(halves) * length / np.maximum(time, 1)
+    return np.sqrt(overall / np.maximum(within, 1e-12)), halves[0].size / np.maximum(time, 1)

@@ -7,7 +7,7 @@ from noansatz.data.errors import InputError
 from noansatz.model.evaluation import Slot, is_linear
 from noansatz.model.expressions import Matrix
 from noansatz.model.observations import point_errors
-from noansatz.model.problem import Problem, stacked
+from noansatz.model.problem import Problem, columns, stacked
 from noansatz.model.support import generic_state
 
 
@@ -27,8 +27,7 @@ def _spread_over_sites(block: Matrix, values: Array, usable: Array, otherwise: f
     """For each site, the mean of the `usable` rows' values, by their share of that site."""
     size = abs(block)
     weights = np.divide(1, size.sum(axis=1), out=np.zeros(len(values)), where=usable)
-    total = weights @ size
-    summed = (weights * np.where(usable, values, 0)) @ size
+    total, summed = (size.T @ np.column_stack([weights, weights * np.where(usable, values, 0)])).T
     return np.divide(summed, total, out=np.full(len(total), otherwise), where=total > 0)
 
 
@@ -39,7 +38,7 @@ def resolutions(problem: Problem, state: Array) -> list[tuple[Array, float]]:
     for sites, block in zip(problem.layout.sites, problem.layout.blocks, strict=True):
         t = 2 * (sites[:, 0] - sites[:, 0].min()) / (np.ptp(sites[:, 0]) or 1) - 1
         # Besides a constant, gentle shapes: a derivative does not see the constant.
-        part = jacobian[:, block]
+        part = columns(jacobian, block)
         response = abs(part @ np.column_stack([t**0, t, np.cos(3 * t), np.sin(4 * t)])).max(axis=1)
         usable = (response > 0) & np.isfinite(response)
         if not usable.any():
@@ -65,14 +64,11 @@ def is_linear_in_functions(problem: Problem) -> bool:
 def first_guess(problem: Problem) -> tuple[Array, bool]:
     """The state, and whether the data give the functions' values directly."""
     layout = problem.layout
-    state = generic_state(problem)
-    state[layout.parameter_block] = layout.prior[0]
-    direct = False
     if is_linear_in_functions(problem):
-        state[: layout.parameter_block.start] = 0
+        state = np.concatenate([np.zeros(layout.parameter_block.start), layout.prior[0]])
         direct = _back_project(problem, state)
     else:
-        state = _best_constants(problem, generic_state(problem))
+        state, direct = _best_constants(problem, generic_state(problem)), False
     positive = [k for k, function in enumerate(layout.functions) if function.positive]
     found = resolutions(problem, state) if positive else []
     for k in positive:
@@ -84,10 +80,10 @@ def first_guess(problem: Problem) -> tuple[Array, bool]:
 def _back_project(problem: Problem, state: Array) -> bool:
     """Give each site the constant that would explain its data. Returns whether that is exact."""
     misfits, jacobian = _misfits(problem, state)
-    sizes = np.array([abs(jacobian[:, block]).sum(axis=1) for block in problem.layout.blocks])
+    parts = [columns(jacobian, block) for block in problem.layout.blocks]
+    sizes = np.array([abs(part).sum(axis=1) for part in parts])
     explained = sizes.sum(axis=0) == 0
-    for block, size in zip(problem.layout.blocks, sizes, strict=True):
-        part = jacobian[:, block]
+    for block, part, size in zip(problem.layout.blocks, parts, sizes, strict=True):
         response = part.sum(axis=1)
         usable = (abs(response) > 0.2 * size) & (size == sizes.sum(axis=0))
         constants = misfits / np.where(usable, response, 1)

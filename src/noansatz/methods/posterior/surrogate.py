@@ -11,7 +11,7 @@ from noansatz.methods.posterior.x_scales import SCALES, XScales
 from noansatz.methods.posterior.y_scales import RUNGS, unwarped
 from noansatz.model.evaluation import Slot, at_state
 from noansatz.model.expressions import Expression, Linear, Matrix
-from noansatz.model.problem import Problem, stacked
+from noansatz.model.problem import Problem, columns, stacked
 from noansatz.networks.padding import WIDTH, aligned_zeros, padded, padded_size
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior.arrays import Model
@@ -55,7 +55,7 @@ class Surrogate:
         if self._operators is None or not self.problem.is_linear:
             jacobian = stacked(self.rows, state)[1]
             jacobian.data[~np.isfinite(jacobian.data)] = 0
-            blocks = [jacobian[:, block] for block in self.problem.layout.blocks]
+            blocks = [columns(jacobian, block) for block in self.problem.layout.blocks]
             by_parameter = jacobian[:, self.problem.layout.parameter_block].T.toarray()
             self._operators = blocks, [as_runs(block) for block in blocks], by_parameter
         return values, *self._operators
@@ -75,16 +75,16 @@ class Surrogate:
         """The arrays for the kernels, about `state`, with each function's `y_scales`."""
         layout = self.problem.layout
         values, blocks, runs, by_parameter = self._linearised(state)
-        count, columns = len(blocks), max((s.shape[1] for s in layout.sites), default=1)
+        count, most_columns = len(blocks), max((s.shape[1] for s in layout.sites), default=1)
         firsts = np.cumsum([0, *(padded_size(len(sites)) for sites in layout.sites)])
         run_firsts = np.cumsum([0, *(len(table) for table, _ in runs)])
         means, deviations = layout.prior
         cells = max((scale.spacings.shape[2] for scale in self.scales), default=1)
         model = Model(
             functions=np.zeros((count, 6), int),
-            coordinates=aligned_zeros(columns, SCALES, firsts[-1]),
-            axes=np.zeros((count, columns, SCALES, 4)),
-            spacings=np.ones((count, columns, SCALES, cells)),
+            coordinates=aligned_zeros(most_columns, SCALES, firsts[-1]),
+            axes=np.zeros((count, most_columns, SCALES, 4)),
+            spacings=np.ones((count, most_columns, SCALES, cells)),
             highest_log_frequency=np.log([scale.highest_frequency for scale in self.scales]),
             warps=np.zeros((count, RUNGS, at.WARP_FIELDS)),
             slopes=aligned_zeros(RUNGS, firsts[-1] + WIDTH),

@@ -35,8 +35,9 @@ class WarmUp:
         problem, self._noise_rows = prepared.problem, prepared.noise_rows
         self._has_x_errors = any(o.data.x_error is not None for o in problem.observations)
         self.problem, self._prompter = problem, Prompter(prepared.points)
-        self.state, self._direct = first_guess(problem)
         layout, seen = problem.layout, supports(problem)
+        self.state, self._direct = first_guess(problem)
+        self._resolutions = resolutions(problem, self.state)
         self.shares = [support.share for support in seen]
         self.x_scales = [
             x_scales(*parts)
@@ -61,7 +62,7 @@ class WarmUp:
 
     def _sketches(self, rough: bool) -> Iterator[Sketch]:
         layout = self.problem.layout
-        for k, (resolution, asked) in enumerate(resolutions(self.problem, self.state)):
+        for k, (resolution, asked) in enumerate(self._resolutions):
             function, values = layout.functions[k], self.state[layout.blocks[k]]
             fixed = np.zeros(len(values), bool)
             for point, _ in function.fix:
@@ -95,6 +96,8 @@ class WarmUp:
             elif self._direct:
                 continue
             self._move_reference(self._late_states(records), powers[stage + 1])
+            if not (self._direct and self.problem.is_linear):
+                self._resolutions = resolutions(self.problem, self.state)
             self._standardise(self._sketches(rough=powers[stage + 1] < 1 and not self._direct))
         chains.held_rungs = {}
         for attempt in range(6):
