@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from noansatz.model.expressions import Constant
+from noansatz.model.observations import counts_per_y
 from noansatz.model.problem import Problem
 from noansatz.model.unknowns import Function
 from noansatz.results.anomalies import excess_scatter
+from noansatz.results.bumps import beyond_chance, strongest_bump
 
 if TYPE_CHECKING:
     from noansatz.results.verdict import SetVerdict, Shift
 
 _IMPLAUSIBLE = 1e-3
 _TENSION = 3.0
+_ODDS_OF_A_RUN = 10_000
 _TOO_SMALL = (
     "Were variances or relative errors given in place of absolute ones, or is an error missing?"
 )
@@ -35,6 +38,7 @@ def objections(
         *_sign_warnings(problem),
         *(_chi2_warnings(chi2, freedom, probability) or _scatter_warnings(problem, sets)),
         *_tension_warnings(sets),
+        *_run_warnings(problem, sets),
         *(_outlier_warning(one) for one in sets if one.outliers),
         *(
             f"The {s.kind} {s.name} is pulled by {s.value:+.1f} times its error."
@@ -96,6 +100,31 @@ def _tension_warnings(sets: tuple[SetVerdict, ...]) -> list[str]:
     }
     listed = ", ".join(f"{name} ({cause})" for name, cause in causes.items())
     return [f"Data sets are in tension: {listed}."] if causes else []
+
+
+def _run_warnings(problem: Problem, sets: tuple[SetVerdict, ...]) -> Iterator[str]:
+    """Among many points, χ² does not notice a line that the curve has missed."""
+    for one, observation in zip(sets, problem.observations, strict=True):
+        data = observation.data
+        is_plain = data.point_covariance is None and data.sides is None
+        if data.x is None or data.x.ndim > 1 or not is_plain:
+            continue
+        # One outlier is no run.
+        pulls, variances = np.clip(one.pulls, -4, 4), np.ones(len(data))
+        if data.counts is not None:
+            expected = one.prediction * counts_per_y(data)
+            variances = np.maximum((data.counts + expected) / 2, 1e-300)
+            pulls = np.clip((data.counts - expected) / np.sqrt(variances), -4, 4)
+        order = np.argsort(data.x, kind="stable")
+        excess = (pulls * np.sqrt(variances))[order]
+        found, start, stop = strongest_bump(excess, variances[order])
+        if found > beyond_chance(len(data), _ODDS_OF_A_RUN) * max(np.std(pulls), 1):
+            side = "above" if excess[start:stop].sum() > 0 else "below"
+            yield (
+                f"The {stop - start} points of {one.name} from x = {data.x[order[start]]:.5g} to "
+                f"{data.x[order[stop - 1]]:.5g} lie {found:.0f}σ {side} the curve, taken together. "
+                "The curve misses a feature there, or their errors are correlated."
+            )
 
 
 def _outlier_warning(one: SetVerdict) -> str:

@@ -14,15 +14,15 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.measurements import Data
-from noansatz.methods.posterior.bumps import beyond_chance, strongest_bump
 from noansatz.model.observations import Observation
+from noansatz.results.bumps import beyond_chance, strongest_bump
 
 FEWEST_POINTS = 600
 NODES = 4
 _FIRST_PANELS = 64
 _MOST_PANELS = 1024
 _WORTH_HALVING = 12.0
-_ODDS_OF_A_LINE = 40
+_ODDS_OF_A_LINE = 15
 _SHORTEST_STRETCH = 32
 
 

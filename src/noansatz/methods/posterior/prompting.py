@@ -8,16 +8,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.methods.posterior.bumps import beyond_chance, strongest_bump
 from noansatz.methods.posterior.surrogate import Surrogate
 from noansatz.methods.posterior.x_scales import XScales
 from noansatz.networks.padding import WIDTH
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Position
+from noansatz.results.bumps import beyond_chance, strongest_bump
 
 _FEWEST_SITES = 200
-_ODDS = 2500
+_ODDS = 1000
 _MOST_AT_ONCE = 12
 _LOG_VARIANCE = 1.5
 

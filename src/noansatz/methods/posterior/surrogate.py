@@ -65,9 +65,11 @@ class Surrogate:
 
         Where the residuals scatter by more than one, the slopes are scaled down as much.
         """
-        block = self._linearised(reference)[1][function]
         with np.errstate(all="ignore"):
-            residuals = np.nan_to_num(np.hstack([at_state(part, states) for part in self.rows]))
+            residuals = np.hstack([at_state(part, states) for part in self.rows])
+        residuals[~np.isfinite(residuals)] = 0
+        soft = np.delete(np.arange(residuals.shape[1]), self.stiff_rows)
+        block, residuals = self._linearised(reference)[1][function][soft], residuals[:, soft]
         residuals /= np.maximum(np.median(abs(residuals), axis=1, keepdims=True) / 0.675, 1)
         return residuals @ block, abs(block).sum(axis=1) @ abs(block)
 

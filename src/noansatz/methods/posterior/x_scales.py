@@ -91,7 +91,7 @@ def _cells(sites: Array) -> int:
     if len(sites) <= 2 * _CELLS or sites.shape[1] > 1:
         return _CELLS
     x = np.sort(sites[:, 0])
-    return int(np.clip(2 * (x[-1] - x[0]) / (x[4:] - x[:-4]).min(), _CELLS, _MOST_CELLS))
+    return int(np.clip(4 * (x[-1] - x[0]) / (x[8:] - x[:-8]).min(), _CELLS, _MOST_CELLS))
 
 
 def _spacings(places: Array, count: int) -> Array:

@@ -34,4 +34,4 @@ def strongest_bump(slopes: Array, curvatures: Array) -> Bump:
 
 def beyond_chance(points: int, odds: float) -> float:
     """A significance that noise in so many points reaches less than once in `odds` data sets."""
-    return float(np.sqrt(2 * np.log(points * odds / 6)))
+    return float(np.sqrt(2 * np.log(points * odds / 2)))
