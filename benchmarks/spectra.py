@@ -12,7 +12,7 @@ SIGNIFICANCES = (0, 5, 7, 10, 30)
 
 
 def noisy_spectrum(channels, significance, counted, random):
-    """The data, the line's place, and the curve there with and without it."""
+    """The data, the line's place and height, and the background."""
     edges, place = np.arange(channels + 1.0), random.uniform(0.05, 0.95) * channels
     x = edges[:-1] + 0.5
 
@@ -28,19 +28,21 @@ def noisy_spectrum(channels, significance, counted, random):
         error = np.sqrt(background(x))
         curve = background(x) + area * norm.pdf(x, place, WIDTH)
         data = na.Data(x, random.normal(curve, error), error)
-    return data, place, background(place) + area * norm.pdf(0, 0, WIDTH), background(place)
+    return data, place, area * norm.pdf(0, 0, WIDTH), background
 
 
 def trial(channels, significance, counted, seed):
     """Whether a line is found and its top covered, and the CPU time."""
     random = np.random.default_rng([channels, significance, seed])
-    data, place, top, without = noisy_spectrum(channels, significance, counted, random)
+    data, place, height, background = noisy_spectrum(channels, significance, counted, random)
     start = time.process_time()
     fit = na.fit(data, seed=seed, workers=1)
     seconds = time.process_time() - start
     low, high = fit.at(place).interval(0.95)
-    found = fit(place) > (top + without) / 2 if significance else fit.landmarks(0, channels).any()
-    return found, low < top < high, seconds
+    found = fit(place) > background(place) + height / 2
+    if not significance:
+        found = (abs(fit(data.x) - background(data.x)) > np.sqrt(background(data.x))).any()
+    return found, low < background(place) + height < high, seconds
 
 
 def main():

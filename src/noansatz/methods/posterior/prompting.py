@@ -62,7 +62,7 @@ def _with_line(position: Position, function: int, scales: XScales, sites: Array)
     used, places = position.used[0], scales.coordinates[0][:, sites]
     spans = np.ptp(places, axis=1) * len(sites) / (len(sites) - 1)
     scale = np.argmax(spans * (scales.axes[0, :, at.SCALE_CHANCE] > 0))
-    if used + WIDTH >= len(position.units):
+    if used + WIDTH >= len(position.units) or not spans[scale]:
         return position
     units = position.units.copy()
     unit = units[used]

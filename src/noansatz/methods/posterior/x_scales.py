@@ -88,9 +88,9 @@ def _floors(
 
 def _cells(sites: Array) -> int:
     """Enough to follow the spacing of many sites, which crowd where there are narrow lines."""
-    if len(sites) <= 2 * _CELLS or sites.shape[1] > 1:
+    x = np.unique(sites[:, 0])
+    if len(x) <= 2 * _CELLS or sites.shape[1] > 1:
         return _CELLS
-    x = np.sort(sites[:, 0])
     return int(np.clip(4 * (x[-1] - x[0]) / (x[8:] - x[:-8]).min(), _CELLS, _MOST_CELLS))
 
 
