@@ -14,8 +14,10 @@ from noansatz.results.chain_rule import chain_rule
 from noansatz.results.distribution import EVERY_MEMBER
 
 _NUMBERS_IN_CACHE = 16_000
-# A unit of this slope is a hundredth as wide as the data. Few samples share one by chance.
-_NARROW_SLOPE, _SHARE_OF_SAMPLES = 40.0, 0.02
+NARROW_SLOPE = 40.0
+"""A unit of this slope is a hundredth as wide as the data."""
+# Fewer samples than this share a narrow unit by chance.
+_SHARE_OF_SAMPLES = 0.02
 
 
 @cache
@@ -83,7 +85,7 @@ class Networks:
     @cached_property
     def landmarks(self) -> Array:
         """Sorted x that outline the narrow features, which an even grid would step over."""
-        narrow = (abs(self.slopes[:, 0]) > _NARROW_SLOPE) & (self.kinds != shapes.LINE)
+        narrow = (abs(self.slopes[:, 0]) > NARROW_SLOPE) & (self.kinds != shapes.LINE)
         if self.columns > 1 or not narrow.any():
             return np.empty(0)
         floor, middle, width = self.axes[0, self.scales[narrow, 0]].T

@@ -12,14 +12,14 @@ from noansatz.model.observations import counts_per_y
 from noansatz.model.problem import Problem
 from noansatz.model.unknowns import Function
 from noansatz.results.anomalies import excess_scatter
-from noansatz.results.bumps import beyond_chance, strongest_bump
+from noansatz.results.features import beyond_chance, strongest_bump, strongest_wave
 
 if TYPE_CHECKING:
     from noansatz.results.verdict import SetVerdict, Shift
 
 _IMPLAUSIBLE = 1e-3
 _TENSION = 3.0
-_ODDS_OF_A_RUN = 10_000
+_ODDS_OF_A_FEATURE = 10_000
 _TOO_SMALL = (
     "Were variances or relative errors given in place of absolute ones, or is an error missing?"
 )
@@ -38,7 +38,7 @@ def objections(
         *_sign_warnings(problem),
         *(_chi2_warnings(chi2, freedom, probability) or _scatter_warnings(problem, sets)),
         *_tension_warnings(sets),
-        *_run_warnings(problem, sets),
+        *_feature_warnings(problem, sets),
         *(_outlier_warning(one) for one in sets if one.outliers),
         *(
             f"The {s.kind} {s.name} is pulled by {s.value:+.1f} times its error."
@@ -102,8 +102,8 @@ def _tension_warnings(sets: tuple[SetVerdict, ...]) -> list[str]:
     return [f"Data sets are in tension: {listed}."] if causes else []
 
 
-def _run_warnings(problem: Problem, sets: tuple[SetVerdict, ...]) -> Iterator[str]:
-    """Among many points, χ² does not notice a line that the curve has missed."""
+def _feature_warnings(problem: Problem, sets: tuple[SetVerdict, ...]) -> Iterator[str]:
+    """Among many points, χ² does not notice a line or a wave that the curve has missed."""
     for one, observation in zip(sets, problem.observations, strict=True):
         data = observation.data
         is_plain = data.point_covariance is None and data.sides is None
@@ -116,13 +116,21 @@ def _run_warnings(problem: Problem, sets: tuple[SetVerdict, ...]) -> Iterator[st
             variances = np.maximum((data.counts + expected) / 2, 1e-300)
             pulls = np.clip((data.counts - expected) / np.sqrt(variances), -4, 4)
         order = np.argsort(data.x, kind="stable")
-        excess = (pulls * np.sqrt(variances))[order]
+        x, excess = data.x[order], (pulls * np.sqrt(variances))[order]
         found, start, stop = strongest_bump(excess, variances[order])
-        if found > beyond_chance(len(data), _ODDS_OF_A_RUN) * max(np.std(pulls), 1):
+        wave = strongest_wave(x, excess, variances[order])
+        least = beyond_chance(len(x), _ODDS_OF_A_FEATURE) * max(np.std(pulls), 1)
+        if wave.significance > max(found, least) and wave.cycles > 1:
+            yield (
+                f"The points of {one.name} swing about the curve with a period of "
+                f"{np.ptp(x) / wave.cycles:.4g} in x, at {wave.significance:.0f}σ. "
+                "The curve misses that wave."
+            )
+        elif found > least:
             side = "above" if excess[start:stop].sum() > 0 else "below"
             yield (
-                f"The {stop - start} points of {one.name} from x = {data.x[order[start]]:.5g} to "
-                f"{data.x[order[stop - 1]]:.5g} lie {found:.0f}σ {side} the curve, taken together. "
+                f"The {stop - start} points of {one.name} from x = {x[start]:.5g} to "
+                f"{x[stop - 1]:.5g} lie {found:.0f}σ {side} the curve, taken together. "
                 "The curve misses a feature there, or their errors are correlated."
             )
 

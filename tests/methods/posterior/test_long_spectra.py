@@ -1,4 +1,4 @@
-"""Thousands of points or counts, with lines a few points wide."""
+"""Thousands of points or counts, with narrow lines or fast waves."""
 
 import numpy as np
 import pytest
@@ -6,7 +6,7 @@ from scipy.stats import norm
 
 import noansatz as na
 from noansatz.methods.posterior.merging import merged_counts
-from noansatz.results.bumps import beyond_chance, strongest_bump
+from noansatz.results.features import beyond_chance, strongest_bump
 
 PLACE, WIDTH = 12_345.6, 2.0
 X = np.arange(20_000) + 0.5
@@ -28,6 +28,30 @@ def test_a_line_of_eleven_sigma_is_found(height, unit, error):
     fit = na.fit(measured(height, unit, error), fix={0: 5 * unit} if unit > 1 else {})
     assert fit(PLACE) == pytest.approx(unit * spectrum(PLACE, height), abs=3 * fit.std(PLACE))
     assert 0.3 < fit.std(PLACE) / unit < 1.5
+
+
+def test_a_doublet_is_not_taken_for_one_line():
+    doublet = spectrum(X, 8) + spectrum(X - 4 * WIDTH, 7)
+    fit = na.fit(na.Data(X, np.random.default_rng(0).normal(doublet), 1))
+    first, between, second = fit(PLACE + WIDTH * np.array([0, 2, 4]))
+    assert between < min(first, second) - 2
+
+
+def with_a_wave(cycles):
+    """At 14σ, though each point sees it at 0.3σ."""
+    random = np.random.default_rng(0)
+    x = random.uniform(0, 1, 5000)
+    wave = 0.28 * np.sin(2 * np.pi * cycles * x + 1)
+    return na.fit(na.Data(x, random.normal(wave), 1), method=na.Posterior(patience=0.1)), x, wave
+
+
+def test_a_weak_fast_wave_is_found():
+    fit, x, wave = with_a_wave(160)
+    assert np.sum((fit(x) - wave) ** 2) < 25
+
+
+def test_a_wave_that_is_too_fast_to_follow_is_named():
+    assert "a period of 0.001 in x" in " ".join(with_a_wave(1000)[0].verdict.warnings)
 
 
 def test_noise_alone_gives_no_line():

@@ -4,7 +4,7 @@ The points are cut into panels. In each, the Gauss rule of the points' own weigh
 weights that sum every polynomial of degree below 2 `NODES` as the points do. So the panel's least
 squares cubic, taken at those nodes, is a set of independent data with the same likelihood for any
 curve that is a cubic there. Panels are halved until that no longer improves their fit, and are
-made short about narrow lines, which a cubic would pass over.
+made short about narrow lines and for fast waves, which a cubic would pass over.
 """
 
 from itertools import pairwise
@@ -15,14 +15,14 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.data.measurements import Data
 from noansatz.model.observations import Observation
-from noansatz.results.bumps import beyond_chance, strongest_bump
+from noansatz.results.features import beyond_chance, strongest_bump, strongest_wave
 
 FEWEST_POINTS = 600
 NODES = 4
 _FIRST_PANELS = 64
 _MOST_PANELS = 1024
 _WORTH_HALVING = 12.0
-_ODDS_OF_A_LINE = 15
+_ODDS_OF_A_LINE, _ODDS_OF_A_WAVE = 15, 5000
 _SHORTEST_STRETCH = 32
 
 
@@ -93,13 +93,14 @@ def compress(data: Data, errors: Array) -> Compressed:
 
 def panels(x: Array, y: Array, errors: Array, known_noise: bool) -> list[Panel]:
     """Runs of the sorted points, each of which a cubic describes. y is in median errors."""
-    unit, first = float(np.median(errors)), min(_FIRST_PANELS, len(x) // 9)
+    unit = float(np.median(errors))
     y, weights = y / unit, (unit / errors) ** 2
+    most_points, misfit = _survey(x, y, weights)
+    first = _first_panels(x, misfit, weights)
 
     def panel(start: int, stop: int) -> Panel:
         return _summarise(x[start:stop], y[start:stop], weights[start:stop])
 
-    most_points = _most_points(x, y, weights)
     by_rank = x[np.linspace(0, len(x), first + 1).astype(int)[1:-1]]
     cuts = np.unique([0, *np.searchsorted(x, by_rank), len(x)])
     pending = [(a, b, panel(a, b)) for a, b in pairwise(cuts)][::-1]
@@ -123,31 +124,49 @@ def panels(x: Array, y: Array, errors: Array, known_noise: bool) -> list[Panel]:
     return done
 
 
-def _most_points(x: Array, y: Array, weights: Array) -> Array:
-    """How many points the panel of each may have: next to a line, as many as that is wide.
+def _first_panels(x: Array, misfit: Array, weights: Array) -> int:
+    """Two to a period, if the points hold a wave that so many panels can follow."""
+    wave = strongest_wave(x, misfit * np.sqrt(weights), weights)
+    usual, needed = min(_FIRST_PANELS, len(x) // 9), min(round(2 * wave.cycles), len(x) // NODES)
+    is_real = wave.significance > beyond_chance(len(x), _ODDS_OF_A_WAVE) * max(misfit.std(), 1)
+    return needed if is_real and usual < needed <= _MOST_PANELS else usual
 
-    Lines are sought in overlapping stretches, and where a cubic misses one, in its halves too.
+
+def _survey(x: Array, y: Array, weights: Array) -> tuple[Array, Array]:
+    """For each point, how many its panel may have; and its pull from a long cubic that fits.
+
+    Next to a line, that is half of its width. Lines are sought in overlapping stretches,
+    and where a cubic misses one, in its halves too.
     """
     most, threshold = np.full(len(x), len(x)), beyond_chance(len(x), _ODDS_OF_A_LINE)
-    length = 4 * max(len(x) // 64, _SHORTEST_STRETCH)
+    pulls = np.zeros(len(x))
+    length = longest = 4 * max(len(x) // 64, _SHORTEST_STRETCH)
     starts = {*range(0, len(x) - length, length // 2), max(len(x) - length, 0)}
     while length >= _SHORTEST_STRETCH:
         missed = []
-        for start in starts:
+        for start in sorted(starts):
             own = slice(start, start + length)
             misfit = _summarise(x[own], y[own], weights[own]).misfit
             found, first, last = strongest_bump(misfit * np.sqrt(weights[own]), weights[own])
             if found < threshold:
+                if length == longest:  # What short cubics leave of a curve can look like a wave.
+                    pulls[own] = misfit
                 continue
             missed.append(start)
             width = last - first
-            # The errors may be too small, or a guess. A line does not sway the median scatter.
-            if width <= length // 8 and found > threshold * np.median(abs(misfit)) / 0.8:
+            if width <= length // 8 and _stands_out(found, threshold, misfit):
                 near = most[max(start + first - width, 0) : start + last + width]
-                np.minimum(near, width, out=near)
+                np.minimum(near, width // 2, out=near)
         length //= 2
         starts = {start + k * length // 2 for start in missed for k in range(3)}
-    return most
+    return most, pulls
+
+
+def _stands_out(significance: float, threshold: float, misfit: Array) -> bool:
+    """Whether a bump is a line: not a part of a broad miss, nor noise beyond the errors."""
+    excess = misfit @ misfit - len(misfit) - 3 * np.sqrt(2 * len(misfit))
+    scatter = np.median(abs(misfit)) / 0.8
+    return bool(significance**2 > 0.3 * excess and significance > threshold * scatter)
 
 
 def _summarise(x: Array, y: Array, weights: Array) -> Panel:

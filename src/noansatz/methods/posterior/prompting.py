@@ -1,6 +1,7 @@
-"""Narrow lines that a chain has missed are put into it during the warm-up.
+"""Narrow lines and fast waves that a chain has missed are put into it during the warm-up.
 
-Among thousands of points, a random unit hardly ever has both the place and the width of a line.
+Among thousands of points, a random unit hardly ever has both the place and the width of a line, or
+the frequency of a wave.
 """
 
 from collections.abc import Iterator
@@ -14,60 +15,86 @@ from noansatz.networks.padding import WIDTH
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Position
-from noansatz.results.bumps import beyond_chance, strongest_bump
+from noansatz.results.features import beyond_chance, strongest_bump, strongest_wave
+from noansatz.results.networks import NARROW_SLOPE
 
 _FEWEST_SITES = 200
 _ODDS = 1000
-_MOST_AT_ONCE = 12
-_LOG_VARIANCE = 1.5
+_IN_A_LINE, _REACH = 3.5, 7.0
+_MOST_LINES_AT_ONCE = 12
+_FEWEST_CYCLES = 16
+_LOG_VARIANCE, _LOG_SLOPE_OF_ENVELOPE = 1.5, -1.5
+
+Unit = dict[int, float]
+"""Some fields of a row of `Position.units`; the others are zero."""
 
 
-class Prompter:
-    """Each chain is prompted once at most for each place, so a line that it drops stays out."""
-
-    def __init__(self, points: int) -> None:
-        self._threshold = beyond_chance(points, _ODDS)
-        self._tried: dict[tuple[int, int], Array] = {}
-
-    def prompt(
-        self, positions: list[Position], states: Array, surrogate: Surrogate, reference: Array
-    ) -> bool:
-        """Add lines to the chains whose (chains, size) `states` lack them. Returns whether any."""
-        added = False
-        for function, sites in enumerate(surrogate.problem.layout.sites):
-            if len(sites) < _FEWEST_SITES or sites.shape[1] > 1:
-                continue
-            order = np.argsort(sites[:, 0], kind="stable")
-            slopes, curvatures = surrogate.derivatives(function, states, reference)
-            for chain, own in enumerate(slopes):
-                tried = self._tried.setdefault((function, chain), np.zeros(len(sites), bool))
-                for run in self._lines(own[order], curvatures[order], tried):
-                    scales = surrogate.scales[function]
-                    positions[chain] = _with_line(positions[chain], function, scales, order[run])
-                    added = True
-        return added
-
-    def _lines(self, slopes: Array, curvatures: Array, tried: Array) -> Iterator[slice]:
-        for _ in range(_MOST_AT_ONCE):
-            significance, start, stop = strongest_bump(np.where(tried, 0, slopes), curvatures)
-            if not significance > self._threshold:
-                return
-            flank = (stop - start) // 2 + 1
-            tried[max(start - flank, 0) : stop + flank] = True
-            yield slice(start, stop)
+def prompt(
+    positions: list[Position], states: Array, surrogate: Surrogate, reference: Array, points: int
+) -> bool:
+    """Add units to the chains whose (chains, size) `states` lack them. Returns whether any."""
+    added, threshold = False, beyond_chance(points, _ODDS)
+    for function, sites in enumerate(surrogate.problem.layout.sites):
+        if len(sites) < _FEWEST_SITES or sites.shape[1] > 1:
+            continue
+        order, scales = np.argsort(sites[:, 0], kind="stable"), surrogate.scales[function]
+        scales = scales._replace(coordinates=scales.coordinates[..., order])
+        slopes, curvatures = surrogate.derivatives(function, states, reference)
+        for chain, own in enumerate(slopes[:, order]):
+            # Within a line there are few places to look, so less will do: it may be a doublet.
+            least = np.where(_in_lines(positions[chain], function, scales), _IN_A_LINE, threshold)
+            units = [*_lines(scales, own / least, curvatures[order])]
+            for unit in units or _waves(scales, own / threshold, curvatures[order]):
+                positions[chain], added = _with_unit(positions[chain], function, unit), True
+    return added
 
 
-def _with_line(position: Position, function: int, scales: XScales, sites: Array) -> Position:
-    """With a Gaussian unit as wide as these sites, on the scale of x where that is least steep."""
-    used, places = position.used[0], scales.coordinates[0][:, sites]
-    spans = np.ptp(places, axis=1) * len(sites) / (len(sites) - 1)
-    scale = np.argmax(spans * (scales.axes[0, :, at.SCALE_CHANCE] > 0))
-    if used + WIDTH >= len(position.units) or not spans[scale]:
+def _in_lines(position: Position, function: int, scales: XScales) -> Array:
+    """(sites,) whether each lies under a narrow unit."""
+    units = position.units[: position.used[0]]
+    units = units[(units[:, at.FUNCTION] == function) & (units[:, at.SLOPE] > NARROW_SLOPE)]
+    places = scales.coordinates[0, units[:, at.SCALE].astype(int)]
+    return (abs(places - units[:, [at.PLACE]]) * units[:, [at.SLOPE]] < _REACH).any(axis=0)
+
+
+def _lines(scales: XScales, slopes: Array, curvatures: Array) -> Iterator[Unit]:
+    """Gaussians for the bumps above one, each on the scale of x where it is least steep."""
+    for _ in range(_MOST_LINES_AT_ONCE):
+        significance, start, stop = strongest_bump(slopes, curvatures)
+        if not significance > 1:
+            return
+        places, count = scales.coordinates[0, :, start:stop], stop - start
+        slopes[max(start - count // 2 - 1, 0) : stop + count // 2 + 1] = 0
+        spans = np.ptp(places, axis=1) * (scales.axes[0, :, at.SCALE_CHANCE] > 0)
+        if spans[scale := int(np.argmax(spans))]:
+            yield {
+                at.KIND: shapes.GAUSSIAN,
+                at.SCALE: scale,
+                at.CENTRE: places[scale].mean(),
+                at.LOG_SLOPE: np.log(4 * (1 - 1 / count) / spans[scale]),
+            }
+
+
+def _waves(scales: XScales, slopes: Array, curvatures: Array) -> Iterator[Unit]:
+    scale = int(np.argmax(scales.axes[0, :, at.SCALE_CHANCE]))
+    places = scales.coordinates[0, scale]
+    significance, cycles, phase = strongest_wave(places, slopes, curvatures)
+    frequency = 2 * np.pi * cycles / (np.ptp(places) or 1)
+    if significance > 1 and cycles > _FEWEST_CYCLES and 2 < frequency < scales.highest_frequency:
+        yield {
+            at.KIND: shapes.WAVE,
+            at.SCALE: scale,
+            at.LOG_SLOPE: _LOG_SLOPE_OF_ENVELOPE,
+            at.FREQUENCY: frequency,
+            at.PHASE: phase - frequency * places[0],
+        }
+
+
+def _with_unit(position: Position, function: int, unit: Unit) -> Position:
+    used, units = position.used[0], position.units.copy()
+    if used + WIDTH >= len(units):
         return position
-    units = position.units.copy()
-    unit = units[used]
-    unit[:] = 0
-    unit[[at.FUNCTION, at.KIND, at.SCALE, at.SIGN]] = function, shapes.GAUSSIAN, scale, 1
-    unit[at.CENTRE], unit[at.LOG_SLOPE] = places[scale].mean(), np.log(4 / spans[scale])
-    unit[at.LOG_GAIN] = _LOG_VARIANCE - position.settings[function, at.LOG_VARIANCE]
+    gain = _LOG_VARIANCE - position.settings[function, at.LOG_VARIANCE]
+    fields = {at.FUNCTION: function, at.SIGN: 1, at.LOG_GAIN: gain, **unit}
+    units[used] = [fields.get(field, 0) for field in range(units.shape[1])]
     return position._replace(units=units, used=position.used + 1)

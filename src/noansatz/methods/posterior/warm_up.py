@@ -9,7 +9,7 @@ from noansatz.methods.posterior.blurring import is_blurred, on_the_grid, rather_
 from noansatz.methods.posterior.chains import Chains
 from noansatz.methods.posterior.first_guess import first_guess, is_linear_in_functions, resolutions
 from noansatz.methods.posterior.preparation import Prepared
-from noansatz.methods.posterior.prompting import Prompter
+from noansatz.methods.posterior.prompting import prompt
 from noansatz.methods.posterior.surrogate import Surrogate
 from noansatz.methods.posterior.x_scales import x_scales
 from noansatz.methods.posterior.y_scales import Sketch, y_scales
@@ -34,7 +34,7 @@ class WarmUp:
     def __init__(self, prepared: Prepared) -> None:
         problem, self._noise_rows = prepared.problem, prepared.noise_rows
         self._has_x_errors = any(o.data.x_error is not None for o in problem.observations)
-        self.problem, self._prompter = problem, Prompter(prepared.points)
+        self.problem, self._points = problem, prepared.points
         layout, seen = problem.layout, supports(problem)
         self.state, self._direct = first_guess(problem)
         self._resolutions = resolutions(problem, self.state)
@@ -91,7 +91,7 @@ class WarmUp:
             schedule = Schedule(_SAMPLES, 1, blocks * STEPS_IN_BLOCK, *powers[stage : stage + 2])
             records = self._advance(chains, schedule)
             if stage == stages - 1:
-                records = self._with_all_lines(chains, schedule, records)
+                records = self._with_all_features(chains, schedule, records)
                 chains.replace_stragglers(records)
             elif self._direct:
                 continue
@@ -120,13 +120,13 @@ class WarmUp:
     def _advance(self, chains: Chains, schedule: Schedule) -> list[Record]:
         return chains.advance(self.model, self.surrogate.tape, schedule, np.arange(len(self.state)))
 
-    def _with_all_lines(
+    def _with_all_features(
         self, chains: Chains, schedule: Schedule, records: list[Record]
     ) -> list[Record]:
-        """Run on while chains lack lines, so that none is dropped for its bad luck."""
+        """Run on while chains lack lines or waves, so that none is dropped for its bad luck."""
         for _ in range(_MOST_PROMPTS):
             states = np.array([record.values[-1] for record in records])
-            if not self._prompter.prompt(chains.positions, states, self.surrogate, self.state):
+            if not prompt(chains.positions, states, self.surrogate, self.state, self._points):
                 break
             records = self._advance(chains, schedule._replace(first_power=1.0))
         return records

@@ -1,4 +1,4 @@
-"""A search for narrow peaks and dips in what a curve leaves unexplained."""
+"""A search for narrow peaks, dips and fast waves in what a curve leaves unexplained."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 
 _NARROWEST = 3
+_MOST_CELLS, _PADDING = 2**15, 4
 
 
 class Bump(NamedTuple):
@@ -30,6 +31,24 @@ def strongest_bump(slopes: Array, curvatures: Array) -> Bump:
         best = max(best, Bump(float(squares.max()) ** 0.5, start, start + width))
         width *= 2
     return best
+
+
+class Wave(NamedTuple):
+    """A multiple of cos(2π cycles t + phase), where t runs from 0 to 1 over the places."""
+
+    significance: float
+    cycles: float
+    phase: float
+
+
+def strongest_wave(x: Array, slopes: Array, curvatures: Array) -> Wave:
+    """The highest peak of the periodogram, with the arguments of `strongest_bump` at sorted x."""
+    cells = min(2 ** len(x).bit_length(), _MOST_CELLS)
+    cell = np.rint((x - x[0]) / (x[-1] - x[0] or 1) * cells).astype(int)
+    spectrum = np.fft.rfft(np.bincount(cell, slopes), _PADDING * cells)
+    best = int(np.argmax(abs(spectrum[: _PADDING * len(x) // 2 + 1])))
+    significance = abs(spectrum[best]) / np.sqrt(curvatures.sum() / 2 + 1e-300)
+    return Wave(float(significance), best / _PADDING, float(np.angle(spectrum[best])))
 
 
 def beyond_chance(points: int, odds: float) -> float:
