@@ -1,35 +1,27 @@
 """Many points that cannot be merged, predicted from the curve at a few nodes.
 
-The curve is a cubic on each panel of `compression`. The data stay as they are, with their
+The curve is a cubic on each of the `panels`. The data stay as they are, with their
 correlations, bins and errors in x, and a step of the chain needs the network at the nodes alone.
 """
 
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.methods.posterior.compression import FEWEST_POINTS, NODES, panels
+from noansatz.methods.posterior.compression import FEWEST_POINTS, is_dense
+from noansatz.methods.posterior.panels import NODES, panels
 from noansatz.model.expressions import Expression, Linear
 from noansatz.model.observations import Observation
 from noansatz.model.quadrature import panel_rule
 
 _FEWEST_POINTS = 250
-_WIDEST_BIN = 1 / 64
 
 
 def can_interpolate(observation: Observation) -> bool:
     data = observation.data
     costly = any(part is not None for part in (data.point_covariance, data.bins, data.x_error))
     costly |= len(data) >= FEWEST_POINTS and not data.normalisations
-    return (
-        len(data) >= _FEWEST_POINTS
-        and observation.prediction.is_curve
-        and data.x is not None
-        and data.x.ndim == 1
-        and data.point_error is not None
-        and all(part is None for part in (data.counts, data.sides))
-        and costly
-        and (data.bins is None or np.diff(data.bins).max() < _WIDEST_BIN * np.ptp(data.bins))
-    )
+    is_gaussian = data.point_error is not None and data.counts is None and data.sides is None
+    return costly and is_gaussian and is_dense(observation, _FEWEST_POINTS)
 
 
 class Interpolated(Observation):

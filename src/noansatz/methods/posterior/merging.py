@@ -1,7 +1,7 @@
 """Many counts, summed into fewer wherever the curve is smooth.
 
 A sum of Poisson counts is one itself, so the likelihood stays exact. Only the shape within a group
-is given up, and each panel of `compression` keeps as many groups as a cubic has coefficients.
+is given up, and each of the `panels` keeps as many groups as a cubic has coefficients.
 """
 
 from dataclasses import dataclass
@@ -10,24 +10,21 @@ from functools import cached_property
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.methods.posterior.compression import FEWEST_POINTS, NODES, has_even_sources, panels
+from noansatz.methods.posterior.compression import (
+    FEWEST_POINTS,
+    has_even_sources,
+    is_dense,
+    with_fewer_points,
+)
+from noansatz.methods.posterior.panels import NODES, panels
 from noansatz.model.expressions import Expression
 from noansatz.model.observations import Observation, counts_per_y, weighted_sum
-
-_WIDEST_BIN = 1 / 64
 
 
 def can_merge(observation: Observation) -> bool:
     data = observation.data
-    return (
-        data.counts is not None
-        and len(data) >= FEWEST_POINTS
-        and observation.prediction.is_curve
-        and data.x is not None
-        and data.x.ndim == 1
-        and has_even_sources(data)
-        and (data.bins is None or np.diff(data.bins).max() < _WIDEST_BIN * np.ptp(data.bins))
-    )
+    is_counted = data.counts is not None and has_even_sources(data)
+    return is_counted and is_dense(observation, FEWEST_POINTS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +54,14 @@ def merged_counts(observation: Observation) -> Merged:
         [np.minimum.reduceat(edges[:, 0], firsts), np.maximum.reduceat(edges[:, 1], firsts)]
     )
     nodes, weights = _gauss_pairs(x, np.diff(edges)[:, 0], per_y, firsts)
-    few = data.changed(
-        x=np.sum(nodes * weights, axis=1),
+    few = with_fewer_points(
+        data,
+        np.sum(nodes * weights, axis=1),
         bins=None if data.bins is None else bins,
         counts=summed,
         exposure=total if data.bins is None else total / np.diff(bins)[:, 0],
         y=summed / total,
         point_error=np.sqrt(np.maximum(summed, 1)) / total,
-        systematics={name: size[: len(firsts)] for name, size in data.systematics.items()},
-        normalisations={name: size[: len(firsts)] for name, size in data.normalisations.items()},
     )
     return Merged(observation.prediction, few, np.clip(nodes, *np.hsplit(bins, 2)), weights)
 
