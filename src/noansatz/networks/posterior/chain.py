@@ -21,7 +21,7 @@ from noansatz.networks.posterior.priors import first_hidden
 from noansatz.networks.posterior.randomness import accepted, normal, normals, uniform
 from noansatz.networks.posterior.shared_moves import move_noise, move_settings
 from noansatz.networks.posterior.unit_moves import move_unit
-from noansatz.networks.posterior.weights import draw_network
+from noansatz.networks.posterior.weights import draw_network, strain
 from noansatz.networks.views import viewed
 
 _SETTINGS, _NOISE = 0.07, 0.08
@@ -148,6 +148,7 @@ def advance(whole: Chain, schedule: Schedule, start: Position, room: Record) -> 
                     probed[k] = memory[record.probes[k]]
                 if sample + 1 >= next_score:
                     held_score = score(chain, power, ROWS) + excess - _occam_cost(chain)
+                    held_score -= strain(chain) if schedule.exact else 0.0
                     next_score += _SAMPLES_A_SCORE
         if sample >= 0:
             _write_down(record, sample, written, held, probed)

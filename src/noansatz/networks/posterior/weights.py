@@ -70,16 +70,36 @@ def _stiff_residual(factor: Factor, weights: Array, count: int, k: int) -> float
 
 
 @inlined
-def _draw_weights(chain: Chain) -> None:
-    model, position, factor, draw = chain.model, chain.position, chain.factor, chain.draw
-    count, weights = position.used[0], draw.weights
-    for place in range(count):
+def _deviates(chain: Chain, out: Array) -> None:
+    """The jitter's part in the weights, as numbers that the linearised problem expects to be ±1."""
+    position, factor = chain.position, chain.factor
+    for place in range(position.used[0]):
         slot, product = factor.order[place], spread(0.0)
         for i in range(0, len(position.jitter), WIDTH):
             product += load(factor.columns, (slot, i)) * load(position.jitter, i)
         own = math.sqrt(position.units[slot, at.PRECISION]) * position.units[slot, at.JITTER]
-        weights[place] = total(product) + own
-    _solve(factor.lower, weights, count)
+        out[place] = total(product) + own
+    _solve(factor.lower, out, position.used[0])
+
+
+@piece
+def strain(chain: Chain) -> float:
+    """How much less likely than by chance the linearised problem finds the weights, as a logarithm.
+
+    Where that problem is too strict, as in empty bins, this would pass for a gain in likelihood.
+    """
+    count, deviates, squares = chain.position.used[0], chain.draw.direction, 0.0
+    _deviates(chain, deviates)
+    for place in range(count):
+        squares += deviates[place] ** 2
+    return (squares - count) / 2 if squares > count + 3 * math.sqrt(2 * count) else 0.0
+
+
+@inlined
+def _draw_weights(chain: Chain) -> None:
+    model, position, factor, draw = chain.model, chain.position, chain.factor, chain.draw
+    count, weights = position.used[0], draw.weights
+    _deviates(chain, weights)
     for place in range(count):
         weights[place] += factor.solved[place, 0]
     solve_transposed(factor.lower, weights, 0, count)
