@@ -177,6 +177,17 @@ def test_empty_tails_are_positive_and_plausible():
     assert not any("implausibly" in warning for warning in fit.verdict.warnings)
 
 
+def test_chains_agree_where_most_bins_are_empty():
+    edges = np.linspace(0, 25, 51)
+    expected = 2000 * np.diff(stats.gamma.cdf(edges, 3, loc=3))
+    for seed in range(6):
+        counts = np.random.default_rng(seed).poisson(expected)
+        fit = na.fit(na.Data(counts=counts, bins=edges), seed=seed)
+        assert fit.solution.diagnostics.figures["converged"]
+        total = fit.integral(0, 25)
+        assert total.value == pytest.approx(counts.sum(), abs=0.5 * total.std)
+
+
 def test_noise_is_inferred_where_it_varies():
     x = np.linspace(0, 5, 300)
     noise = 0.03 * 10 ** (x / 5)

@@ -20,6 +20,8 @@ _MOST_STIFF_DATA = 8
 _STIFF_RATIO = 3e3
 _ROWS_AT_ONCE = 5000
 _LOST_IN_ROUNDING = 1e13
+_FEW_EVENTS = 1.0
+_KNEES_OF_A_TANGENT = 0.5
 
 
 class Surrogate:
@@ -45,6 +47,7 @@ class Surrogate:
         conditions = np.arange(data_rows, sum(part.size for part in self.rows))
         self.stiff_rows = np.r_[precise, conditions]
         self._stiff_variance = np.r_[np.ones(len(precise)), np.full(len(conditions), 1e-200)]
+        self._empty_bins = _empty_bins(problem)
         self.tape = recorded(self.rows, len(state))
         self._operators: tuple[list[Matrix], list[tuple[Array, Array]], Array] | None = None
 
@@ -109,8 +112,10 @@ class Surrogate:
             cell = np.arange(cells) * scale.spacings.shape[2] // cells
             model.axes[k, :own], model.spacings[k, :own] = scale.axes, scale.spacings[..., cell]
             model.warps[k, : len(ladder)] = ladder
+            is_void = self._is_void(values, block)
             for rung, warp in enumerate(ladder):
                 outputs, slopes = unwarped(warp, state[layout.blocks[k]])
+                slopes[is_void] *= min(np.sqrt(_KNEES_OF_A_TANGENT / warp[at.SPREAD]), 1)
                 model.slopes[rung, entries] = slopes
                 model.shifts[k, rung, : len(values)] = -(block @ (slopes * outputs))
             self._close_hopeless_rungs(
@@ -118,10 +123,28 @@ class Surrogate:
             )
         return model
 
+    def _is_void(self, residuals: Array, block: Matrix) -> Array:
+        """For each site, whether only bins see it that have no events and expect hardly any.
+
+        Those bound the network from above alone. A tangent would hold it from below as well,
+        the more tightly the sharper the warp's knee, so it is flattened there.
+        """
+        if len(self._empty_bins) == 0:
+            return np.zeros(block.shape[1], bool)
+        is_telling = np.ones(len(residuals))
+        is_telling[self._empty_bins] = residuals[self._empty_bins] ** 2 / 2 > _FEW_EVENTS
+        return is_telling @ abs(block) == 0
+
     def _close_hopeless_rungs(self, warps: Array, shifts: Array) -> None:
         """On a scale whose χ² is lost in rounding, a chain would accept nonsense."""
         sizes = np.sum(np.delete(shifts, self.stiff_rows, axis=1) ** 2, axis=1)
         warps[sizes > max(_LOST_IN_ROUNDING, 1e4 * sizes.min()), at.LOG_RUNG_CHANCE] = -np.inf
+
+
+def _empty_bins(problem: Problem) -> Array:
+    sets = (observation.data for observation in problem.observations)
+    counts = [np.ones(len(data)) if data.counts is None else data.counts for data in sets]
+    return np.flatnonzero(np.concatenate(counts) == 0)
 
 
 def _precise_rows(jacobian: Matrix) -> Array:
