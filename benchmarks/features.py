@@ -49,8 +49,8 @@ def measured(kind, n, seed=0):
     return na.Data(x, y, **{"error": 0.1, **extra})
 
 
-def fitting(method, kind, n):
-    return partial(na.fit, measured(kind, n), method=method, workers=1)
+def fitting(method, kind, n, seed=0):
+    return partial(na.fit, measured(kind, n, seed), method=method, workers=1)
 
 
 def scikit_learn(n):
@@ -136,26 +136,27 @@ def _usage():
     return seconds, max(own.ru_maxrss, children.ru_maxrss) / 1024
 
 
-def _measure(name, sizes):
+def _measure(case, sizes):
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        CASES[name](20)()
+        case(20)()
         found = []
         for size in sizes:
-            run, start = CASES[name](size), _usage()[0]
+            run, start = case(size), _usage()[0]
             run()
             found.append((_usage()[0] - start, _usage()[1]))
         return found
 
 
-def measure(name, sizes):
+def measure(case, sizes):
     """(CPU seconds, peak MB) at each of the rising sizes."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(_measure, name, sizes).result()
+        return pool.submit(_measure, case, sizes).result()
 
 
 def show(name, sizes):
     try:
-        cells = [f"{seconds:8.3f} s {peak:5.0f} MB" for seconds, peak in measure(name, sizes)]
+        found = measure(CASES[name], sizes)
+        cells = [f"{seconds:8.3f} s {peak:5.0f} MB" for seconds, peak in found]
     except na.InputError:
         cells = ["   refused by name"]
     print(f"{name:36}", *cells, flush=True)

@@ -143,6 +143,19 @@ def test_asymmetric_errors_follow_the_recorded_rule():
     assert "Asymmetric errors" in str(fit)
 
 
+def test_many_asymmetric_points_give_the_exact_posterior():
+    y, grid = np.random.default_rng(0).normal(1, 0.2, 100), np.linspace(0.9, 1.3, 2001)
+    level = na.Parameter("level", prior=(1, 1))
+    fit = na.fit(na.Observation(level * np.ones(100), na.Data(y=y, error=na.Asymmetric(0.3, 0.1))))
+    misses = grid[:, None] - y
+    chi2 = np.sum((misses / np.where(misses > 0, 0.3, 0.1)) ** 2, axis=1) + (grid - 1) ** 2
+    density = np.exp((chi2.min() - chi2) / 2)
+    mean = np.average(grid, weights=density)
+    std = np.sqrt(np.average((grid - mean) ** 2, weights=density))
+    assert fit[level].value == pytest.approx(mean, abs=0.1 * std)
+    assert fit[level].std == pytest.approx(std, rel=0.06)
+
+
 def test_errors_in_x_count_by_the_slope():
     x = np.random.default_rng(3).normal(X, 0.1)
     fit = na.fit(na.Data(x, np.random.default_rng(4).normal(3 * X, 0.05), 0.05, x_error=0.1))

@@ -30,6 +30,13 @@ def test_a_line_of_eleven_sigma_is_found(height, unit, error):
     assert 0.3 < fit.std(PLACE) / unit < 1.5
 
 
+def test_a_line_is_found_among_asymmetric_errors():
+    near = slice(11_000, 14_000)
+    fit = na.fit(na.Data(X[near], measured(6).y[near], na.Asymmetric(1.1, 0.9)))
+    assert fit(PLACE) == pytest.approx(spectrum(PLACE, 6), abs=3 * fit.std(PLACE))
+    assert 0.3 < fit.std(PLACE) < 1.5
+
+
 def test_a_doublet_is_not_taken_for_one_line():
     doublet = spectrum(X, 8) + spectrum(X - 4 * WIDTH, 7)
     fit = na.fit(na.Data(X, np.random.default_rng(0).normal(doublet), 1))

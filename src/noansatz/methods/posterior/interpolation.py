@@ -19,9 +19,9 @@ _FEWEST_POINTS = 250
 def can_interpolate(observation: Observation) -> bool:
     data = observation.data
     costly = any(part is not None for part in (data.point_covariance, data.bins, data.x_error))
-    costly |= len(data) >= FEWEST_POINTS and not data.normalisations
-    is_gaussian = data.point_error is not None and data.counts is None and data.sides is None
-    return costly and is_gaussian and is_dense(observation, _FEWEST_POINTS)
+    costly |= len(data) >= FEWEST_POINTS
+    has_errors = data.point_error is not None and data.counts is None
+    return costly and has_errors and is_dense(observation, _FEWEST_POINTS)
 
 
 class Interpolated(Observation):

@@ -40,24 +40,26 @@ class Surrogate:
         values, jacobian = stacked(self.rows, state)
         precise = _precise_rows(jacobian) if len(noise_rows) == 0 else np.zeros(0, int)
         is_tall = len(values) > (1 if jacobian.nnz > 8 * len(values) else 2) * len(state) + 1
-        if problem.is_linear and is_tall and len(noise_rows) + len(precise) == 0:
-            self.rows = [_reduced(values - jacobian @ state, jacobian)]
+        can_reduce = is_tall and len(noise_rows) + len(precise) == 0
+        if problem.is_linear and can_reduce:
+            self.rows = [_reduced(self.rows, state)]
         data_rows = sum(part.size for part in self.rows)
         self.rows += problem.conditions
         conditions = np.arange(data_rows, sum(part.size for part in self.rows))
         self.stiff_rows = np.r_[precise, conditions]
         self._stiff_variance = np.r_[np.ones(len(precise)), np.full(len(conditions), 1e-200)]
         self._empty_bins = _empty_bins(problem)
+        is_plain = len(conditions) + len(self._empty_bins) == 0
+        self._reduces_anew = can_reduce and is_plain and not problem.is_linear
         self.tape = recorded(self.rows, len(state))
         self._operators: tuple[list[Matrix], list[tuple[Array, Array]], Array] | None = None
 
     def _linearised(
-        self, state: Array
+        self, rows: Sequence[Expression], state: Array
     ) -> tuple[Array, list[Matrix], list[tuple[Array, Array]], Array]:
-        values = np.concatenate([at_state(part, state) for part in self.rows])
+        values = np.concatenate([at_state(part, state) for part in rows])
         if self._operators is None or not self.problem.is_linear:
-            jacobian = stacked(self.rows, state)[1]
-            jacobian.data[~np.isfinite(jacobian.data)] = 0
+            jacobian = _tangent(rows, state)[1]
             blocks = [columns(jacobian, block) for block in self.problem.layout.blocks]
             by_parameter = jacobian[:, self.problem.layout.parameter_block].T.toarray()
             self._operators = blocks, [as_runs(block) for block in blocks], by_parameter
@@ -72,14 +74,16 @@ class Surrogate:
             residuals = np.hstack([at_state(part, states) for part in self.rows])
         residuals[~np.isfinite(residuals)] = 0
         soft = np.delete(np.arange(residuals.shape[1]), self.stiff_rows)
-        block, residuals = self._linearised(reference)[1][function][soft], residuals[:, soft]
+        block = self._linearised(self.rows, reference)[1][function][soft]
+        residuals = residuals[:, soft]
         residuals /= np.maximum(np.median(abs(residuals), axis=1, keepdims=True) / 0.675, 1)
         return residuals @ block, abs(block).sum(axis=1) @ abs(block)
 
     def model(self, state: Array, ladders: Sequence[Array]) -> Model:
         """The arrays for the kernels, about `state`, with each function's `y_scales`."""
         layout = self.problem.layout
-        values, blocks, runs, by_parameter = self._linearised(state)
+        rows = [_reduced(self.rows, state)] if self._reduces_anew else self.rows
+        values, blocks, runs, by_parameter = self._linearised(rows, state)
         count, most_columns = len(blocks), max((s.shape[1] for s in layout.sites), default=1)
         firsts = np.cumsum([0, *(padded_size(len(sites)) for sites in layout.sites)])
         run_firsts = np.cumsum([0, *(len(table) for table, _ in runs)])
@@ -155,12 +159,20 @@ def _precise_rows(jacobian: Matrix) -> Array:
     return np.sort(largest[: gaps[-1] + 1 if len(gaps) else 0])
 
 
-def _reduced(constant: Array, jacobian: Matrix) -> Expression:
-    """As few residuals as there are unknowns, with the same sum of squares."""
+def _tangent(rows: Sequence[Expression], state: Array) -> tuple[Array, Matrix]:
+    values, jacobian = stacked(rows, state)
+    jacobian.data[~np.isfinite(jacobian.data)] = 0
+    return values, jacobian
+
+
+def _reduced(rows: Sequence[Expression], state: Array) -> Expression:
+    """As few residuals as there are unknowns, with the same sum of squares as the tangent's."""
+    values, jacobian = _tangent(rows, state)
+    constant = values - jacobian @ state
     triangle = np.empty((0, jacobian.shape[1] + 1))
     for start in range(0, len(constant), _ROWS_AT_ONCE):
-        rows = slice(start, start + _ROWS_AT_ONCE)
-        more = np.column_stack([jacobian[rows].toarray(), constant[rows]])
+        part = slice(start, start + _ROWS_AT_ONCE)
+        more = np.column_stack([jacobian[part].toarray(), constant[part]])
         triangle = np.asarray(np.linalg.qr(np.vstack([triangle, more]), mode="r"))
     # Rounding must not fill a band matrix.
     triangle[abs(triangle) < 1e-14 * np.linalg.norm(triangle, axis=0)] = 0

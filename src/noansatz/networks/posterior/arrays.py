@@ -112,7 +112,7 @@ class Tape(NamedTuple):
         steps: (steps, 7): operation, then start and size of the result and of two operands.
         memory: The vector, with its constants filled in.
         row_starts, columns, entries: The matrices, in compressed rows.
-        results: Where each residual ends up.
+        results: Where each residual ends up. They can be more than the model's rows.
     """
 
     steps: Array

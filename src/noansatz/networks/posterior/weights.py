@@ -267,5 +267,7 @@ def draw_network(chain: Chain, exact: bool) -> float:
         excess += _meet_stiff_rows(chain)
         excess += _log_weight_prior(chain)
     for row in range(len(chain.tape.results)):
-        excess -= 0.5 * (factor.row_weights[row] * draw.memory[chain.tape.results[row]]) ** 2
+        # The tape can have more rows than the linearised problem, and then all weigh the same.
+        weight = factor.row_weights[min(row, len(factor.row_weights) - 1)]
+        excess -= 0.5 * (weight * draw.memory[chain.tape.results[row]]) ** 2
     return excess if excess < np.inf else -np.inf
