@@ -122,12 +122,16 @@ class Problem:
             raise InputError("nothing to fit: the predictions hold no Function and no Parameter")
         return layout
 
+    def lowered(self, expression: Expression) -> Expression:
+        """A part of the predictions, as a function of the state."""
+        return self.layout.lowered(expression)
+
     @cached_property
     def terms(self) -> tuple[Term, ...]:
         terms = []
         for index, observation in enumerate(self.observations):
             added = self.added_variance[index] if self.added_variance else None
-            prediction = self._with_nuisances(self.layout.lowered(observation.values), index)
+            prediction = self._with_nuisances(self.lowered(observation.values), index)
             own = pulls(prediction, observation.data, added)
             matrix = decorrelation(observation.data, added)
             terms.append(Term(prediction, own, own if matrix is None else Linear(matrix, own)))
@@ -152,7 +156,7 @@ class Problem:
     @cached_property
     def conditions(self) -> tuple[Expression, ...]:
         """For each of `all_constraints`, the expression in slots that must be zero."""
-        return tuple(self.layout.lowered(c.prediction) - c.value for c in self.all_constraints)
+        return tuple(self.lowered(c.prediction) - c.value for c in self.all_constraints)
 
     @cached_property
     def rows(self) -> list[slice]:
@@ -196,7 +200,7 @@ class Problem:
         for observation in self.observations:
             variances.append(None)
             if observation.data.x_error is not None:
-                values = at_state(self.layout.lowered(observation.smeared), states)
+                values = at_state(self.lowered(observation.smeared), states)
                 values = values.reshape(len(states), len(SMEARING_WEIGHTS), -1)
                 deviations = values - (SMEARING_WEIGHTS @ values)[:, None]
                 variances[-1] = np.mean(SMEARING_WEIGHTS @ deviations**2, axis=0)

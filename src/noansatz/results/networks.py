@@ -78,6 +78,12 @@ class Networks:
         names = (field.name for field in fields(self) if field.name not in ("axes", "warps"))
         return replace(self, **{name: getattr(self, name)[rows.get(name, units)] for name in names})
 
+    def divided(self, factors: Array) -> "Networks":
+        """Each member by its own factor, which gives it a scale of y of its own."""
+        warps = self.warps[self.rungs]
+        warps[:, at.KNEE_OF_WARP] /= factors
+        return replace(self, warps=warps, rungs=np.arange(len(self)))
+
     @cached_property
     def _owners(self) -> Array:
         return np.repeat(np.arange(len(self)), self.sizes)
@@ -148,12 +154,12 @@ class Networks:
             return [shapes.shape(kind, u, square, frequency * u + phase)]
 
     def _warped(self, outputs: Array, rungs: Array) -> Array:
-        values = np.empty(outputs.shape[1:])
-        for rung in set(rungs.tolist()):
-            warp, chosen = self.warps[rung], rungs == rung
+        values, kinds = np.empty(outputs.shape[1:]), self.warps[rungs, at.WARP].astype(int)
+        for kind in set(kinds.tolist()):
+            chosen = kinds == kind
+            warp = self.warps[rungs[chosen]].T[..., None]
             u = warp[at.SPREAD] * outputs[:, chosen]
             u[0] += warp[at.OFFSET]
-            formula = shapes.WARPS[int(warp[at.WARP])]
             limits = warp[at.CEILING], warp[at.DEPTH]
-            values[chosen] = warp[at.KNEE_OF_WARP] * chain_rule(formula, u, *limits)[-1]
+            values[chosen] = warp[at.KNEE_OF_WARP] * chain_rule(shapes.WARPS[kind], u, *limits)[-1]
         return values

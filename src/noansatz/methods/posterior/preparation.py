@@ -1,4 +1,4 @@
-"""The problem that the chains sample: noise guessed, and large data sets compressed."""
+"""The problem that the chains sample: noise guessed, data compressed, scale set apart."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from noansatz.data.measurements import Data
 from noansatz.methods.posterior.compression import can_compress, compress
 from noansatz.methods.posterior.interpolation import Interpolated, can_interpolate
 from noansatz.methods.posterior.merging import can_merge, merged_counts
+from noansatz.methods.posterior.normalising import normalised
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Problem
 from noansatz.networks.posterior.arrays import NOISE_KNOTS
@@ -84,7 +85,7 @@ def prepare(problem: Problem) -> Prepared:
     of_curves = all(given.prediction.is_curve for given in problem.observations)
     if observations != list(problem.observations):
         problem = Problem(tuple(observations), problem.constraints)
-    return Prepared(problem, noises, np.concatenate(tables), points, of_curves)
+    return Prepared(normalised(problem), noises, np.concatenate(tables), points, of_curves)
 
 
 def _require_within_precision(data: Data, name: str) -> None:

@@ -10,6 +10,7 @@ from noansatz.methods.posterior import Posterior
 from noansatz.methods.posterior.account import account
 from noansatz.methods.posterior.blurring import with_spare_units
 from noansatz.methods.posterior.chains import Chains
+from noansatz.methods.posterior.normalising import Normalised
 from noansatz.methods.posterior.preparation import UnknownNoise, prepare
 from noansatz.methods.posterior.sampling import merged, sample
 from noansatz.methods.posterior.taming import tame_samples
@@ -55,10 +56,14 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     cores = {name: core.take(kept) for name, core in every.items()}
     values = record.values[kept, record.values.shape[1] - len(layout.parameters) :].T
     parameters = {p.name: row.copy() for p, row in zip(layout.parameters, values, strict=True)}
+    diagnostics = account(cores, sampled, chains, len(tame))
+    if isinstance(warm.problem, Normalised):
+        factors = warm.problem.factor(parameters)
+        cores = {name: core.divided(factors) for name, core in cores.items()}
     distribution = Distribution(cores, parameters, Samples())
     added = _added_variance(problem, warm.problem, prepared.noises, record.noise[kept])
     solved = problem.with_added_variance(added) if any(a is not None for a in added) else problem
-    return Solution(solved, distribution, account(cores, sampled, chains, len(tame)))
+    return Solution(solved, distribution, diagnostics)
 
 
 def networks(record: Record, function: int, axes: Array, ladder: Array) -> Networks:
