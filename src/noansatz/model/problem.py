@@ -19,6 +19,7 @@ from noansatz.model.observations import (
     Exactly,
     Observation,
     decorrelation,
+    point_errors,
     pulls,
 )
 from noansatz.model.unknowns import Core, Function, Parameter
@@ -173,6 +174,22 @@ class Problem:
         """Whether residuals and violations are linear in the state."""
         parts = [*(term.residuals for term in self.terms), *self.conditions]
         return all(is_linear(part, lambda leaf: isinstance(leaf, Slot)) for part in parts)
+
+    @cached_property
+    def is_linear_in_functions(self) -> bool:
+        """Whether the predictions are, and have no parameters of their own."""
+        end = self.layout.parameter_block.start
+        return len(self.layout.parameters) == len(self.nuisances) and all(
+            is_linear(term.prediction, lambda leaf: isinstance(leaf, Slot) and leaf.start < end)
+            for term in self.terms
+        )
+
+    @property
+    def errors(self) -> Array:
+        """(points,) those of the points alone, with the added variance."""
+        added = self.added_variance or [None] * len(self.observations)
+        pairs = zip(self.observations, added, strict=True)
+        return np.concatenate([point_errors(o.data, variance) for o, variance in pairs])
 
     def residuals(self, state: Array) -> Array:
         """(..., points) independent residuals, for a state (size,) or states (samples, size)."""

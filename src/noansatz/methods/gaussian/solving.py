@@ -14,6 +14,7 @@ from noansatz.methods.gaussian.kernels import FLAT
 from noansatz.methods.gaussian.maximum import Maximum, onto_constraints
 from noansatz.methods.gaussian.options import Prior
 from noansatz.methods.gaussian.regression import constant_levels, regress, with_first_noise
+from noansatz.methods.normalising import Sizes, common_factor, normalised
 from noansatz.methods.running import Runner
 from noansatz.model.evaluation import Slot, is_linear
 from noansatz.model.problem import Problem
@@ -48,7 +49,10 @@ def solve(problem: Problem, priors: Sequence[Prior], seed: int, runner: Runner) 
 
     To pick one would hide their difference from the band, and a few more points often tip it.
     """
-    problem = with_first_noise(problem)
+    given = problem = with_first_noise(problem)
+    sizes: Sizes = {}
+    if all(prior.amplitude is prior.mean is prior.covariance is None for prior in priors):
+        problem, sizes = normalised(problem)
     layout, levels = problem.layout, constant_levels(problem)
     choices = [
         list(map(grid_for, layout.functions, priors, layout.anchors, floors))
@@ -60,6 +64,8 @@ def solve(problem: Problem, priors: Sequence[Prior], seed: int, runner: Runner) 
     ]
     components = _components(problem, choices, runner.map(_regress, tasks))
     members, measure = _members(components, seed)
+    for one, values in zip(components, members, strict=True) if sizes else ():
+        _divide(values, one.chart, sizes, are_samples=isinstance(measure, Samples))
     cores: dict[str, Ensemble] = {}
     for k, function in enumerate(layout.functions):
         parts = tuple(
@@ -71,7 +77,22 @@ def solve(problem: Problem, priors: Sequence[Prior], seed: int, runner: Runner) 
     numbers = np.vstack([values[:, one.chart.blocks[-1]] for one, values in pairs])
     parameters = dict(zip((p.name for p in layout.parameters), numbers.T, strict=True))
     distribution = Distribution(cores, parameters, measure)
-    return Solution(components[0].chart.problem, distribution, _account(components, priors))
+    solved = given.with_added_variance(components[0].chart.problem.added_variance)
+    return Solution(solved, distribution, _account(components, priors))
+
+
+def _divide(members: Array, chart: Chart, sizes: Sizes, are_samples: bool) -> None:
+    """By the common normalisation, in place. A Gaussian's members are divided to first order."""
+    names = (parameter.name for parameter in chart.problem.layout.parameters)
+    factors = common_factor(sizes, dict(zip(names, members[:, chart.blocks[-1]].T, strict=True)))
+    for field, block in zip(chart.fields, chart.blocks, strict=False):
+        if field.logarithmic:
+            members[:, block] -= np.log(factors)[:, None]
+        elif are_samples:
+            members[:, block] /= factors[:, None]
+        else:
+            members[:, block] -= np.outer(factors / factors[0] - 1, members[0, block])
+            members[:, block] /= factors[0]
 
 
 def _components(

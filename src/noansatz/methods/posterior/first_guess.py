@@ -4,17 +4,9 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
-from noansatz.model.evaluation import Slot, is_linear
 from noansatz.model.expressions import Matrix
-from noansatz.model.observations import point_errors
 from noansatz.model.problem import Problem, columns, stacked
 from noansatz.model.support import generic_state
-
-
-def _errors(problem: Problem) -> Array:
-    added = problem.added_variance or [None] * len(problem.observations)
-    pairs = zip(problem.observations, added, strict=True)
-    return np.concatenate([point_errors(o.data, variance) for o, variance in pairs])
 
 
 def _misfits(problem: Problem, state: Array) -> tuple[Array, Matrix]:
@@ -34,7 +26,7 @@ def _spread_over_sites(block: Matrix, values: Array, usable: Array, otherwise: f
 def resolutions(problem: Problem, state: Array) -> list[tuple[Array, float]]:
     """For each function, its resolution at each site, and the change that the data ask for."""
     misfits, jacobian = _misfits(problem, state)
-    errors, found = _errors(problem), []
+    errors, found = problem.errors, []
     for sites, block in zip(problem.layout.sites, problem.layout.blocks, strict=True):
         t = 2 * (sites[:, 0] - sites[:, 0].min()) / (np.ptp(sites[:, 0]) or 1) - 1
         # Besides a constant, gentle shapes: a derivative does not see the constant.
@@ -52,19 +44,10 @@ def resolutions(problem: Problem, state: Array) -> list[tuple[Array, float]]:
     return found
 
 
-def is_linear_in_functions(problem: Problem) -> bool:
-    """Whether the predictions are linear in the functions, and have no parameters of their own."""
-    cores_end = problem.layout.parameter_block.start
-    return len(problem.layout.parameters) == len(problem.nuisances) and all(
-        is_linear(term.prediction, lambda leaf: isinstance(leaf, Slot) and leaf.start < cores_end)
-        for term in problem.terms
-    )
-
-
 def first_guess(problem: Problem) -> tuple[Array, bool]:
     """The state, and whether the data give the functions' values directly."""
     layout = problem.layout
-    if is_linear_in_functions(problem):
+    if problem.is_linear_in_functions:
         state = np.concatenate([np.zeros(layout.parameter_block.start), layout.prior[0]])
         direct = _back_project(problem, state)
     else:

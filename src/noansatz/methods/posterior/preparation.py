@@ -7,10 +7,11 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.data.measurements import Data
+from noansatz.methods.normalising import Sizes, cancelled, normalised
 from noansatz.methods.posterior.compression import can_compress, compress
 from noansatz.methods.posterior.interpolation import Interpolated, can_interpolate
 from noansatz.methods.posterior.merging import can_merge, merged_counts
-from noansatz.methods.posterior.normalising import normalised
+from noansatz.methods.posterior.modes import with_modes_apart
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Problem
 from noansatz.networks.posterior.arrays import NOISE_KNOTS
@@ -42,13 +43,20 @@ class UnknownNoise(NamedTuple):
 
 
 class Prepared(NamedTuple):
-    """With the number of points given, and whether all are of curves, or averages of them."""
+    """The problem, and what is needed to read its samples.
+
+    Attributes:
+        points: How many were given.
+        of_curves: Whether all are of curves, or averages of them.
+        normalisations: Those by which the samples must be divided.
+    """
 
     problem: Problem
     noises: list[UnknownNoise]
     noise_rows: Array
     points: int
     of_curves: bool
+    normalisations: Sizes
 
 
 def prepare(problem: Problem) -> Prepared:
@@ -60,8 +68,10 @@ def prepare(problem: Problem) -> Prepared:
         )
     observations, noises, tables, row = [], [], [np.zeros((0, 5))], 0
     for index, given in enumerate(problem.observations):
-        data, observation = given.data, given
-        _require_within_precision(data, problem.names[index])
+        _require_within_precision(given.data, problem.names[index])
+        if (data := with_modes_apart(given.data, index)) is not given.data:
+            given = Observation(given.prediction, data)
+        observation = given
         errors, counts, remainders = data.point_error, np.ones(len(data)), np.zeros(len(data))
         if errors is None:
             noises.append(_unknown_noise(index, data, problem.names[index]))
@@ -85,7 +95,8 @@ def prepare(problem: Problem) -> Prepared:
     of_curves = all(given.prediction.is_curve for given in problem.observations)
     if observations != list(problem.observations):
         problem = Problem(tuple(observations), problem.constraints)
-    return Prepared(normalised(problem), noises, np.concatenate(tables), points, of_curves)
+    problem, sizes = normalised(problem)
+    return Prepared(cancelled(problem), noises, np.concatenate(tables), points, of_curves, sizes)
 
 
 def _require_within_precision(data: Data, name: str) -> None:

@@ -6,16 +6,17 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
+from noansatz.methods.normalising import common_factor
 from noansatz.methods.posterior import Posterior
 from noansatz.methods.posterior.account import account
 from noansatz.methods.posterior.blurring import with_spare_units
 from noansatz.methods.posterior.chains import Chains
-from noansatz.methods.posterior.normalising import Normalised
+from noansatz.methods.posterior.modes import MODE
 from noansatz.methods.posterior.preparation import UnknownNoise, prepare
 from noansatz.methods.posterior.sampling import merged, sample
 from noansatz.methods.posterior.taming import tame_samples
 from noansatz.methods.posterior.warm_up import WarmUp
-from noansatz.methods.running import Runner
+from noansatz.methods.running import Runner, stream
 from noansatz.model.problem import Problem, stacked
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
@@ -57,9 +58,12 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     values = record.values[kept, record.values.shape[1] - len(layout.parameters) :].T
     parameters = {p.name: row.copy() for p, row in zip(layout.parameters, values, strict=True)}
     diagnostics = account(cores, sampled, chains, len(tame))
-    if isinstance(warm.problem, Normalised):
-        factors = warm.problem.factor(parameters)
+    if sizes := prepared.normalisations:
+        unseen = stream(seed, 0).standard_normal((len(sizes), count))
+        parameters = dict(zip(sizes, unseen, strict=True)) | parameters
+        factors = common_factor(sizes, parameters)
         cores = {name: core.divided(factors) for name, core in cores.items()}
+    parameters = {name: row for name, row in parameters.items() if MODE not in name}
     distribution = Distribution(cores, parameters, Samples())
     added = _added_variance(problem, warm.problem, prepared.noises, record.noise[kept])
     solved = problem.with_added_variance(added) if any(a is not None for a in added) else problem

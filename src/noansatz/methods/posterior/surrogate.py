@@ -30,6 +30,7 @@ class Surrogate:
     Attributes:
         rows: The residuals, then the violations of the constraints.
         stiff_rows: The constraints, and the data that are far more precise than all others.
+        can_bend: Whether there are parameters whose ridge the functions could follow.
     """
 
     def __init__(
@@ -49,7 +50,8 @@ class Surrogate:
         self.stiff_rows = np.r_[precise, conditions]
         self._stiff_variance = np.r_[np.ones(len(precise)), np.full(len(conditions), 1e-200)]
         self._empty_bins = _empty_bins(problem)
-        is_plain = len(conditions) + len(self._empty_bins) == 0
+        self.can_bend = bool(problem.layout.parameters and problem.layout.functions)
+        is_plain = len(conditions) + len(self._empty_bins) == 0 and not self.can_bend
         self._reduces_anew = can_reduce and is_plain and not problem.is_linear
         self.tape = recorded(self.rows, len(state))
         self._operators: tuple[list[Matrix], list[tuple[Array, Array]], Array] | None = None

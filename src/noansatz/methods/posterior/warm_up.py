@@ -7,7 +7,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.methods.posterior.blurring import is_blurred, on_the_grid, rather_linear
 from noansatz.methods.posterior.chains import Chains
-from noansatz.methods.posterior.first_guess import first_guess, is_linear_in_functions, resolutions
+from noansatz.methods.posterior.first_guess import first_guess, resolutions
 from noansatz.methods.posterior.preparation import Prepared
 from noansatz.methods.posterior.prompting import prompt
 from noansatz.methods.posterior.surrogate import Surrogate
@@ -26,6 +26,7 @@ _INDIRECT_STAGES = 8
 _MOST_PROMPTS = 4
 _HOPELESS = 300
 _FEW_CHAINS = 0.25
+_STRAIGHT = 0.95
 
 
 class WarmUp:
@@ -49,7 +50,7 @@ class WarmUp:
         self.surrogate = Surrogate(problem, self.x_scales, self._noise_rows, self.state)
         self._signs = [0.0] * len(layout.functions)
         sketches = list(self._sketches(rough=not self._direct))
-        if self._direct or (prepared.of_curves and is_linear_in_functions(problem)):
+        if self._direct or (prepared.of_curves and problem.is_linear_in_functions):
             self._signs = [sketch.shared_sign() for sketch in sketches]
         self._standardise(sketches)
         self.schedule = Schedule(_SAMPLES, 1, STEPS_IN_BLOCK)
@@ -110,6 +111,9 @@ class WarmUp:
                 states = self._late_states(records)
                 self._adopt(states.mean(axis=0), states)
                 self.model = self.surrogate.model(self.state, self.ladders)
+            if chains.acceptance < _STRAIGHT and self.surrogate.can_bend and not self.schedule.bent:
+                self.schedule = self.schedule._replace(bent=True)
+                continue
             if chains.acceptance > 0.5 and replaced <= _FEW_CHAINS:
                 break
             if chains.acceptance < 0.5 and attempt:

@@ -220,6 +220,9 @@ class Draw(NamedTuple):
     network: Array
     memory: Array
     probed: Array
+    held: Array
+    scatter: Array
+    residuals: Array
 
 
 class Dice(NamedTuple):
@@ -252,6 +255,7 @@ class Schedule(NamedTuple):
         exact: Whether each block is accepted or rejected by the exact likelihood.
         renewal: The share of the jitter that a block redraws.
         hold_rungs: Whether the scales of y stay as they are.
+        bent: Whether exact draws follow the ridge along which the parameters are loose.
     """
 
     samples: int
@@ -262,6 +266,7 @@ class Schedule(NamedTuple):
     exact: bool = False
     renewal: float = 1.0
     hold_rungs: bool = False
+    bent: bool = False
 
 
 class Record(NamedTuple):

@@ -16,12 +16,13 @@ from noansatz.networks.padding import WIDTH
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Chain, Position, Record, Schedule
+from noansatz.networks.posterior.correction import draw_network
 from noansatz.networks.posterior.marginal import ROWS, UNITS, put_back, rebuild, score, take_out
 from noansatz.networks.posterior.priors import first_hidden
 from noansatz.networks.posterior.randomness import accepted, normal, normals, uniform
 from noansatz.networks.posterior.shared_moves import move_noise, move_settings
 from noansatz.networks.posterior.unit_moves import move_unit
-from noansatz.networks.posterior.weights import draw_network, strain
+from noansatz.networks.posterior.weights import strain
 from noansatz.networks.views import viewed
 
 _SETTINGS, _NOISE = 0.07, 0.08
@@ -137,7 +138,7 @@ def advance(whole: Chain, schedule: Schedule, start: Position, room: Record) -> 
                         _renew_jitter(chain, schedule.renewal)
                     else:
                         _take_steps(chain, schedule.steps, power, schedule.hold_rungs)
-            new = draw_network(chain, schedule.exact)
+            new = draw_network(chain, schedule.exact, schedule.bent)
             stale = not (excess == -np.inf or accepted(chain.dice, new - excess))
             if not stale:
                 excess, acceptances = new, acceptances + (sample >= 0 and new > -np.inf)

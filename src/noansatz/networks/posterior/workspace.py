@@ -104,6 +104,9 @@ def do_run(run: Run) -> Outcome:
         network=aligned_zeros(sites),
         memory=run.tape.memory.copy(),
         probed=np.zeros(len(run.probes)),
+        held=np.zeros((len(model.parameter_columns) + stiff, slots)),
+        scatter=np.zeros(slots),
+        residuals=aligned_zeros(rows),
     )
     record = Record(
         probes=run.probes,

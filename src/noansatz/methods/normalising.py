@@ -1,0 +1,80 @@
+"""Precise data with a loose normalisation: a method solves for the functions as the data see them.
+
+Such data fix only the product of the functions and the normalisation. A chain can hardly follow
+that thin, curved ridge, and a maximum slides along it to where the functions are small. So the
+unknowns stand for the product, and the result is divided by its normalisation afterwards.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from noansatz.data.arrays import Array
+from noansatz.model.evaluation import at_state
+from noansatz.model.expressions import Expression
+from noansatz.model.problem import Problem
+from noansatz.model.unknowns import Core
+
+# How far the ridge may bend within the normalisation's error, in units of its own width.
+_MOST_BEND = 0.25
+# Up to this size it is not worth making the constraints nonlinear.
+_SMALL = 0.06
+_LEAST_FACTOR, _SHARPNESS = 0.2, 50
+
+Sizes = Mapping[str, float]
+"""By the name of each normalisation's parameter, its part in the common factor."""
+
+
+def common_factor(sizes: Sizes, parameters: Mapping[str, Any]) -> Any:
+    """From samples or from expressions. It levels off, so that it is never zero."""
+    factor = 1 + sum(size * parameters[name] for name, size in sizes.items())
+    return np.logaddexp(_SHARPNESS * factor, _SHARPNESS * _LEAST_FACTOR) / _SHARPNESS
+
+
+@dataclass(frozen=True, eq=False)
+class _Normalised(Problem):
+    sizes: Sizes = field(default_factory=dict)
+
+    def lowered(self, expression: Expression) -> Expression:
+        factor = common_factor(self.sizes, {p.name: p for p in self.layout.parameters})
+        divided = expression.rewritten(lambda x: x / factor if isinstance(x, Core) else x)
+        return super().lowered(divided)
+
+
+def normalised(problem: Problem) -> tuple[Problem, Sizes]:
+    """The same likelihood, of the cores times a common factor; no sizes if none is needed."""
+    if not (shifts := _shifts(problem)):
+        return problem, {}
+    weights = (np.concatenate([o.data.y for o in problem.observations]) / problem.errors) ** 2
+    sizes = {name: float(weights @ shift / (weights.sum() or 1)) for name, shift in shifts.items()}
+    variance = sum(size**2 for size in sizes.values())
+    is_needed = variance * np.sqrt(weights.sum()) > _MOST_BEND
+    is_needed &= variance > _SMALL**2 or not problem.all_constraints
+    if not (is_needed and problem.is_linear_in_functions):
+        return problem, {}
+    given = problem.observations, problem.constraints, problem.added_variance
+    return _Normalised(*given, sizes), sizes
+
+
+def cancelled(problem: Problem) -> Problem:
+    """Without its normalisations, if they cancel against the common factor. They are then free."""
+    if not isinstance(problem, _Normalised) or problem.all_constraints:
+        return problem
+    zeros = np.zeros(problem.layout.size)
+    has_baseline = any(at_state(term.prediction, zeros).any() for term in problem.terms)
+    if has_baseline or any(map(np.ptp, _shifts(problem).values())):
+        return problem
+    plain = (type(o)(o.prediction, o.data.changed(normalisations={})) for o in problem.observations)
+    return Problem(tuple(plain))
+
+
+def _shifts(problem: Problem) -> dict[str, Array]:
+    """(points,) relative sizes of each normalisation."""
+    shifts: dict[str, Array] = {}
+    for rows, nuisances in zip(problem.rows, problem.nuisances_by_set, strict=True):
+        for (kind, _, parameter), size in nuisances.items():
+            if kind == "normalisation":
+                shifts.setdefault(parameter.name, np.zeros(problem.points))[rows] = size
+    return shifts
