@@ -5,6 +5,7 @@ that thin, curved ridge, and a maximum slides along it to where the functions ar
 unknowns stand for the product, and the result is divided by its normalisation afterwards.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,9 +20,10 @@ from noansatz.model.unknowns import Core
 
 # How far the ridge may bend within the normalisation's error, in units of its own width.
 _MOST_BEND = 0.25
-# Up to this size it is not worth making the constraints nonlinear.
-_SMALL = 0.06
 _LEAST_FACTOR, _SHARPNESS = 0.2, 50
+
+SMALL = 0.06
+"""Up to this size, every method can treat a normalisation as any other source of error."""
 
 Sizes = Mapping[str, float]
 """By the name of each normalisation's parameter, its part in the common factor."""
@@ -51,23 +53,28 @@ def normalised(problem: Problem) -> tuple[Problem, Sizes]:
     sizes = {name: float(weights @ shift / (weights.sum() or 1)) for name, shift in shifts.items()}
     variance = sum(size**2 for size in sizes.values())
     is_needed = variance * np.sqrt(weights.sum()) > _MOST_BEND
-    is_needed &= variance > _SMALL**2 or not problem.all_constraints
+    is_needed &= variance > SMALL**2 or not problem.all_constraints
     if not (is_needed and problem.is_linear_in_functions):
         return problem, {}
     given = problem.observations, problem.constraints, problem.added_variance
     return _Normalised(*given, sizes), sizes
 
 
-def cancelled(problem: Problem) -> Problem:
-    """Without its normalisations, if they cancel against the common factor. They are then free."""
-    if not isinstance(problem, _Normalised) or problem.all_constraints:
-        return problem
+def without_normalisations(problem: Problem, least: float = 0.0) -> tuple[Problem, Sizes]:
+    """Without them, if they scale all the data alike and nothing else sets the scale.
+
+    The data then say nothing of them. They stay, with no sizes, if their error is below `least`.
+    """
+    shifts = _shifts(problem)
+    sizes = {name: float(shift[0]) for name, shift in shifts.items()}
+    are_free = not (problem.all_constraints or any(map(np.ptp, shifts.values())))
+    if not (are_free and math.hypot(*sizes.values()) > least and problem.is_linear_in_functions):
+        return problem, {}
     zeros = np.zeros(problem.layout.size)
-    has_baseline = any(at_state(term.prediction, zeros).any() for term in problem.terms)
-    if has_baseline or any(map(np.ptp, _shifts(problem).values())):
-        return problem
+    if any(at_state(term.prediction, zeros).any() for term in problem.terms):
+        return problem, {}
     plain = (type(o)(o.prediction, o.data.changed(normalisations={})) for o in problem.observations)
-    return Problem(tuple(plain))
+    return Problem(tuple(plain)), sizes
 
 
 def _shifts(problem: Problem) -> dict[str, Array]:

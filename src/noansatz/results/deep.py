@@ -1,6 +1,6 @@
 """Members that are deep networks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -84,6 +84,12 @@ class DeepNetworks:
 
     def __len__(self) -> int:
         return len(self.gain)
+
+    def scaled(self, factors: Array) -> "DeepNetworks":
+        """Each member times its factor. There is an offset only without prefactor and spread."""
+        last, gain = self.layers[-1].copy(), self.gain * factors
+        last[:, 0, -1] += self.offset * (factors - 1) / gain
+        return replace(self, layers=(*self.layers[:-1], last), gain=gain)
 
     def evaluate(self, points: Array, order: int = 0, members: slice = EVERY_MEMBER) -> Array:
         widest = max(layer[members, :, 0].size for layer in self.layers)

@@ -1,6 +1,6 @@
 """Networks, linearised in their weights about the best ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,6 +46,15 @@ class LinearisedNetworks:
 
     def __len__(self) -> int:
         return sum(len(steps) for steps in self.steps)
+
+    def with_growths(self, growths: Array) -> "LinearisedNetworks":
+        """With more members for each network: its first one, larger by each of these shares."""
+        units, more = self.standardisation, []
+        for weights, steps in zip(self.weights, self.steps, strict=True):
+            whole = np.where(np.arange(len(weights)) % 3 == 2, weights, 0)
+            whole[-1] = weights[-1] + units.y_centre / units.y_scale
+            more.append(np.vstack([steps, steps[0] + np.outer(growths, whole)]))
+        return replace(self, steps=tuple(more))
 
     def evaluate(self, points: Array, order: int = 0, members: slice = EVERY_MEMBER) -> Array:
         units = self.standardisation

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.model.evaluation import at_state
+from noansatz.model.evaluation import at_state, linearised
+from noansatz.model.expressions import Expression
 from noansatz.model.observations import counts_per_y, point_errors
 from noansatz.model.operations import deviance
 from noansatz.model.support import supports
@@ -150,14 +152,15 @@ def _judge_set(solution: Solution, index: int, state: Array, samples: Array) -> 
     problem = solution.problem
     term, observation = problem.terms[index], problem.observations[index]
     data = observation.data
-    residuals, sampled = at_state(term.residuals, state), at_state(term.residuals, samples)
+    of_samples = partial(_of_samples, state, samples, is_scaled=bool(data.normalisations))
+    residuals, sampled = at_state(term.residuals, state), of_samples(term.residuals)
     pulls, prediction = -at_state(term.pulls, state), at_state(term.prediction, state)
     errors = point_errors(data, problem.added_variance[index] if problem.added_variance else None)
     leverage = np.minimum(_variance(sampled), 1)
     usual = len(data) if data.counts is None else _usual_deviance(prediction * counts_per_y(data))
     chi2, freedom = float(residuals @ residuals), max(float(usual - leverage.sum()), 0.0)
     inferred = data.point_error is None
-    own = leverage if term.pulls is term.residuals else _variance(at_state(term.pulls, samples))
+    own = leverage if term.pulls is term.residuals else _variance(of_samples(term.pulls))
     return SetVerdict(
         name=problem.names[index],
         points=len(data),
@@ -172,6 +175,15 @@ def _judge_set(solution: Solution, index: int, state: Array, samples: Array) -> 
         errors=errors,
         pulls=pulls,
     )
+
+
+def _of_samples(state: Array, samples: Array, misfits: Expression, is_scaled: bool) -> Array:
+    """If a method has linearised the normalisations, its samples are read on the tangent."""
+    exact = at_state(misfits, samples)
+    if not is_scaled:
+        return exact
+    values, slopes = linearised(misfits, state)
+    return min(exact, values + (samples - state) @ slopes.T, key=lambda rows: _variance(rows).sum())
 
 
 def _usual_deviance(expected: Array) -> float:

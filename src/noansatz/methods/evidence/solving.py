@@ -12,6 +12,7 @@ from noansatz.methods.evidence.options import Evidence
 from noansatz.methods.evidence.reduction import Reduction, reduced, standardisation
 from noansatz.methods.evidence.scope import require_within_scope
 from noansatz.methods.evidence.search import search
+from noansatz.methods.normalising import SMALL, Sizes, without_normalisations
 from noansatz.methods.running import Runner
 from noansatz.model.problem import Problem
 from noansatz.networks.evidence.activations import GAINS
@@ -27,6 +28,10 @@ _NEGLIGIBLE_SHARE = 1e-4
 
 def solve(method: Evidence, problem: Problem, seed: int, runner: Runner) -> Solution:
     require_within_scope(problem)
+    plain, sizes = without_normalisations(problem, least=SMALL)
+    if sizes:
+        found = solve(method, plain, seed, runner)
+        return replace(found, problem=problem, distribution=_scaled(found.distribution, sizes))
     layout = problem.layout
     name, natural = layout.functions[0].name, standardisation(problem)
     units = natural if method.rescale else Standardisation()
@@ -48,6 +53,20 @@ def solve(method: Evidence, problem: Problem, seed: int, runner: Runner) -> Solu
         if options is not method:
             core = distribution.measure.mean(distribution.cores[name].evaluate(layout.sites[0]))
     return Solution(problem, distribution, diagnostics(method, record, name, normalised))
+
+
+def _scaled(found: Distribution, sizes: Sizes) -> Distribution:
+    """With one more direction for each normalisation, in each network's Gaussian."""
+    ((name, networks),) = found.cores.items()
+    assert isinstance(networks, LinearisedNetworks) and isinstance(found.measure, Gaussians)
+    ends = np.cumsum([len(steps) for steps in networks.steps])
+    after, centres = np.repeat(ends, len(sizes)), np.repeat(np.r_[0, ends[:-1]], len(sizes))
+    parameters = {key: np.insert(row, after, row[centres]) for key, row in found.parameters.items()}
+    for key, own in zip(sizes, np.eye(len(sizes)), strict=True):
+        parameters[key] = np.insert(np.zeros(ends[-1]), after, np.tile(own, len(ends)))
+    networks = networks.with_growths(-np.array([*sizes.values()]))
+    measure = replace(found.measure, sizes=tuple(map(len, networks.steps)))
+    return Distribution({name: networks}, parameters, measure)
 
 
 def _distribution(

@@ -7,7 +7,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.data.measurements import Data
-from noansatz.methods.normalising import Sizes, cancelled, normalised
+from noansatz.methods.normalising import Sizes, normalised, without_normalisations
 from noansatz.methods.posterior.compression import can_compress, compress
 from noansatz.methods.posterior.interpolation import Interpolated, can_interpolate
 from noansatz.methods.posterior.merging import can_merge, merged_counts
@@ -95,8 +95,10 @@ def prepare(problem: Problem) -> Prepared:
     of_curves = all(given.prediction.is_curve for given in problem.observations)
     if observations != list(problem.observations):
         problem = Problem(tuple(observations), problem.constraints)
-    problem, sizes = normalised(problem)
-    return Prepared(cancelled(problem), noises, np.concatenate(tables), points, of_curves, sizes)
+    problem, sizes = without_normalisations(problem)
+    if not sizes:
+        problem, sizes = normalised(problem)
+    return Prepared(problem, noises, np.concatenate(tables), points, of_curves, sizes)
 
 
 def _require_within_precision(data: Data, name: str) -> None:

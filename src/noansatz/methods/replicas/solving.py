@@ -7,7 +7,7 @@ any run, and the replicas of all seeds have one distribution.
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.methods.constraints import UNMET
 from noansatz.methods.gaussian.regression import with_fitted_errors
+from noansatz.methods.normalising import SMALL, Sizes, common_factor, without_normalisations
 from noansatz.methods.replicas.account import account
 from noansatz.methods.replicas.blocks import Plan, Replica, train_all
 from noansatz.methods.replicas.choosing import first_choice, trial_run
@@ -29,10 +30,11 @@ from noansatz.methods.replicas.objective import objective
 from noansatz.methods.replicas.options import Replicas
 from noansatz.methods.replicas.rough import rough_fit
 from noansatz.methods.replicas.splitting import choose_split
-from noansatz.methods.running import Runner
+from noansatz.methods.running import Runner, stream
 from noansatz.model.problem import Problem
 from noansatz.model.support import supports
 from noansatz.networks.padding import WIDTH
+from noansatz.results.deep import DeepNetworks
 from noansatz.results.distribution import Distribution
 from noansatz.results.measures import Samples
 from noansatz.results.solution import Solution
@@ -54,8 +56,14 @@ class Settled(NamedTuple):
 
 
 def solve(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Solution:
-    problem, plan, limit, steady = settle(options, problem, seed, runner)
     numbers = np.arange(options.count) + options.first
+    plain, sizes = without_normalisations(problem, least=SMALL)
+    if sizes and options.fluctuate:
+        alone = solve(options, plain, seed, runner)
+        shifts = np.array([stream(seed, int(k)).standard_normal(len(sizes)) for k in numbers])
+        solved = problem.with_added_variance(alone.problem.added_variance)
+        return Solution(solved, _scaled(alone.distribution, sizes, shifts), alone.diagnostics)
+    problem, plan, limit, steady = settle(options, problem, seed, runner)
     replicas = train_all(plan, [(int(number), 0) for number in numbers], runner, "replicas")
     attempts = np.ones(options.count, int)
     for attempt in range(1, _MOST_ATTEMPTS):
@@ -159,6 +167,14 @@ def _distribution(problem: Problem, plan: Plan, replicas: Sequence[Replica]) -> 
     residuals = problem.residuals(found.states(layout))
     nuisances = plan.objective.common.nuisances(residuals, np.array([r.normal for r in replicas]))
     return replace(found, parameters=dict(zip(names, np.c_[values, nuisances].T, strict=True)))
+
+
+def _scaled(found: Distribution, sizes: Sizes, shifts: Array) -> Distribution:
+    """By (replicas, normalisations) shifts, to first order as in the t0 method."""
+    factors = common_factor(sizes, dict(zip(sizes, -shifts.T, strict=True)))
+    cores = {name: cast(DeepNetworks, core).scaled(factors) for name, core in found.cores.items()}
+    parameters = {**found.parameters, **dict(zip(sizes, shifts.T, strict=True))}
+    return replace(found, cores=cores, parameters=parameters)
 
 
 def _effective(problem: Problem, plan: Plan, found: Distribution) -> dict[int, Array]:

@@ -47,6 +47,17 @@ def test_the_gaussian_method_does_not_shrink_the_curve(positive):
     assert_relative_error(fit, 0.1, pull=0.2)
 
 
+@pytest.mark.parametrize("method", ["posterior", "gaussian", "replicas", "evidence"])
+def test_every_method_keeps_a_large_normalisation(method):
+    y = np.random.default_rng(0).normal(5 + 4 * np.tanh(X - 5), 0.1)
+    data = na.Data(X, y, 0.1, normalisation=0.2, systematics={"offset": 0.01})
+    fit = na.fit(data, method=na.Evidence(average=True) if method == "evidence" else method)
+    np.testing.assert_allclose(fit([0, 10]), [1, 9], rtol=0.1)
+    np.testing.assert_allclose(fit.std([5, 10]), 0.2 * fit([5, 10]), rtol=0.2)
+    assert fit.verdict.effective_parameters < 15
+    assert not fit.verdict.warnings
+
+
 def test_following_the_ridge_leaves_the_posterior_as_it_is(monkeypatch):
     """Where the ridge is so gentle that the chains can also do without."""
     y = truth(X) * np.random.default_rng(0).normal(1, 0.02, len(X))
