@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 
 .PHONY: demo test test-slow lint docs gallery benchmark
@@ -27,13 +27,13 @@ gallery: .venv/has-core
 benchmark: .venv/has-benchmarks
 	$(BIN)/python -m benchmarks $(ONLY)
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
 
-.venv/has-core: pyproject.toml | $(BIN)/python
+.venv/has-core: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
-.venv/has-%: pyproject.toml | $(BIN)/python
+.venv/has-%: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/python -m pip install -q -e ".[$*]"
 	touch $@

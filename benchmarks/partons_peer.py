@@ -80,7 +80,7 @@ def peer_inputs(problem, plan, blocks):
         *(common.left, common.left * common.shrinkage),
         affine(layout.lowered(objective.anchors[0].prediction).operands),
         affine(without_bounds(problem).conditions, roots[:rules]),
-        tuple(map(affine, ([table], flavours), *walls)),
+        tuple(map(affine, ([table], flavours), *walls, strict=True)),
     )
     registers = np.concatenate(list(objective.gains.values()))
     gains = np.zeros((8 * len(blocks), shape[1]))

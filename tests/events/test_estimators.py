@@ -110,7 +110,7 @@ def test_fisher_is_the_linear_discriminant(toy):
     ("method", "peer", "call", "tolerance"),
     [
         (ev.Linear(penalty=2), Ridge(2), "predict", 1e-9),
-        (ev.Logistic(penalty=2), LogisticRegression(C=0.5, tol=1e-9), "decision_function", 0.03),
+        (ev.Logistic(penalty=2), LogisticRegression(alpha=2, tol=1e-9), "decision_function", 0.03),
     ],
 )
 def test_planes_and_their_held_out_scores_are_those_of_refits(method, peer, call, tolerance, toy):

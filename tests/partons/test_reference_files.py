@@ -38,8 +38,8 @@ def test_the_rotation_to_the_evolution_basis(real, nnpdf):
 def test_the_chi2_of_the_example(dis_card, nnpdf, capsys):
     assert main(["partons", "chi2", dis_card, "--json"]) == 0
     found = json.loads(capsys.readouterr().out)
-    expected = ["0.9947", "1.5686", "0.9128", "0.7404", "0.677704"]
-    assert all(map(to_digits, found.values(), expected))
+    expected = ["0.9947", "1.5686", "0.9128", "0.7404", "0.677704", "1.034"]
+    assert all(map(to_digits, found.values(), expected, strict=True))
     card = read_parton_card(dis_card)
     assert list(map(len, card.sets)) == [121, 204, 33, 34, 248]
     assert to_digits(partons.chi2(card.sets[:4], nnpdf)["total"], "1.2588")

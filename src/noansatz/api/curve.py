@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class FittedCurve(Curve):
     """A function of a fit, or a curve made from its functions."""
 
-    def __init__(self, fit: "Fit", expression: Expression) -> None:
+    def __init__(self, fit: Fit, expression: Expression) -> None:
         super().__init__(fit.distribution, expression)
         self._source = fit
         self._function = expression if isinstance(expression, Function) else None
@@ -28,7 +28,7 @@ class FittedCurve(Curve):
         return f"<Curve {self._label!r}>"
 
     @property
-    def _fit(self) -> "Fit":
+    def _fit(self) -> Fit:
         return self._source
 
     @property
@@ -40,10 +40,10 @@ class FittedCurve(Curve):
     def _is_function(self) -> bool:
         return self._function is not None
 
-    def _sibling(self, expression: Expression) -> "FittedCurve":
+    def _sibling(self, expression: Expression) -> FittedCurve:
         return FittedCurve(self._fit, expression)
 
-    def derivative(self, order: int = 1) -> "FittedCurve":
+    def derivative(self, order: int = 1) -> FittedCurve:
         """The exact derivative by x."""
         curve = self._sibling(self.expression.derivative(order))
         curve._label = next(iter(self._shown)) + "'" * order
@@ -53,7 +53,7 @@ class FittedCurve(Curve):
         self,
         path: FilePath | None = None,
         *,
-        ax: "Axes | None" = None,
+        ax: "Axes | None" = None,  # noqa: UP037 - so that inspect.signature works
         x_range: tuple[float, float] | None = None,
         x_scale: str | None = None,
         y_scale: str | None = None,

@@ -46,7 +46,7 @@ class Fit(FittedCurve):
         return summary_html(summarise(self.verdict))
 
     @property
-    def _fit(self) -> "Fit":
+    def _fit(self) -> Fit:
         return self
 
     @property
@@ -98,7 +98,7 @@ class Fit(FittedCurve):
         assert isinstance(of, Estimate)
         return error_budget(self.solution, of)
 
-    def reweight(self, data: Any, **options: Any) -> "Fit":
+    def reweight(self, data: Any, **options: Any) -> Fit:
         """This fit with further data, by weighting its samples; see `api.reweighting`."""
         from noansatz.api.reweighting import reweight
 

@@ -92,7 +92,7 @@ def parse_formula(text: str, names: Mapping[str, Any], points: Array | None = No
         raise InputError(f"in {text!r:.200}: {problem}") from None
     except (SyntaxError, ValueError, OverflowError) as problem:
         raise InputError(f"{text!r:.200} is no formula: {problem.args[0]}") from None
-    except (RecursionError, MemoryError):
+    except RecursionError, MemoryError:
         raise InputError(f"the formula {text!r:.60} is nested too deeply") from None
     if any(isinstance(n, Constant) and not np.isfinite(n.value).all() for n in formula.nodes):
         raise InputError(f"a number in {text!r:.200} is not finite")

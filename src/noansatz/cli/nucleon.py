@@ -150,7 +150,7 @@ def print_table(arguments: argparse.Namespace) -> None:
     if arguments.json or arguments.csv:
         sys.stdout.write((values_json if arguments.json else values_csv)(values, True))
         return
-    columns = [map(_shown, values.means[name], values.errors[name]) for name in curves]
+    columns = [map(_shown, values.means[name], values.errors[name], strict=True) for name in curves]
     _print_rows(["Q²/GeV²", *curves], zip(map("{:g}".format, q2), *columns, strict=True))
 
 
@@ -212,7 +212,7 @@ def print_cross_section(arguments: argparse.Namespace) -> None:
     titles = {"energy": "E/GeV", "theta": "θ/degrees", "q2": "Q²/GeV²"}
     cells = [
         *(map("{:g}".format, grid) for grid in grids.values()),
-        map(_shown, found.value, found.std),
+        map(_shown, found.value, found.std, strict=True),
         *([f"{e:.2g}" for e in np.where(p > 1e-12 * found.value, p, 0)] for p in parts.values()),
     ]
     header = [*(titles[name] for name in axes), unit, *(f"{name} error" for name in parts)]

@@ -47,7 +47,7 @@ def _fixed_value(text: str) -> tuple[tuple[float, ...], float]:
     where, _, value = text.partition("=")
     try:
         return point(where), float(value)
-    except (ValueError, argparse.ArgumentTypeError):
+    except ValueError, argparse.ArgumentTypeError:
         raise argparse.ArgumentTypeError(f"write X=VALUE, such as 0=1, not {text!r}") from None
 
 

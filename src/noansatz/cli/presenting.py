@@ -49,9 +49,9 @@ def present_file(arguments: argparse.Namespace) -> None:
 
 
 def present(
-    fit: "Fit",
+    fit: Fit,
     arguments: argparse.Namespace,
-    results: Mapping[str, "Estimate"],
+    results: Mapping[str, Estimate],
     card: str | None = None,
     written_already: Iterable[str] = (),
 ) -> None:
@@ -72,7 +72,7 @@ def present(
         print(f"\nWrote {', '.join(written)}")
 
 
-def _write(fit: "Fit", folder: Path, results: Mapping[str, "Estimate"]) -> list[str]:
+def _write(fit: Fit, folder: Path, results: Mapping[str, Estimate]) -> list[str]:
     fit.save(folder / _SAVED)
     # Curves of several variables have no natural grid.
     has_table = {fit[function].columns for function in fit.functions} == {1}

@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
 
 
-def read_data(path: str | PathLike[str], arguments: argparse.Namespace) -> "Data":
+def read_data(path: str | PathLike[str], arguments: argparse.Namespace) -> Data:
     """Read `path` with the options that `add_arguments` declared."""
     from noansatz.data.readers.read import read
 
@@ -63,7 +63,7 @@ def show(arguments: argparse.Namespace) -> None:
     print(_as_json(data) if arguments.json else _as_text(data))
 
 
-def _as_json(data: "Data") -> str:
+def _as_json(data: Data) -> str:
     plain = ("name", "x_label", "y_label", "notes", "x", "bins", "x_error", "y", "error")
     parts = ("counts", "exposure", "point_error", "sides", "point_covariance")
     facts = {"points": len(data)} | {key: getattr(data, key) for key in (*plain, *parts)}
@@ -71,20 +71,20 @@ def _as_json(data: "Data") -> str:
     return json.dumps(facts, default=lambda array: array.tolist())
 
 
-def _as_text(data: "Data") -> str:
+def _as_text(data: Data) -> str:
     columns = _shown_columns(data)
     size, end = len(data), _SHOWN_AT_EACH_END
     shown = range(size) if size <= 4 * end else [*range(end), *range(size - end, size)]
     rows = [list(columns), *([f"{c[i]:.10g}" for c in columns.values()] for i in shown)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in rows]
+    lines = ["  ".join(map(str.rjust, row, widths, strict=True)) for row in rows]
     if len(shown) < size:
         lines.insert(end + 1, f"... {size - len(shown)} more rows; --json prints them all")
     title = f"{data.name}: {size} point{'s' * (size != 1)}"
     return "\n".join([title, *data.notes, "", *lines])
 
 
-def _shown_columns(data: "Data") -> dict[str, Any]:
+def _shown_columns(data: Data) -> dict[str, Any]:
     columns: dict[str, Any] = {}
     if data.bins is not None:
         columns["low"], columns["high"] = data.bins.T

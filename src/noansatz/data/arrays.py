@@ -1,14 +1,14 @@
 """Checks that turn what users pass into read-only arrays of numbers."""
 
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from noansatz.data.errors import InputError, RowError
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 
 def numbers(values: ArrayLike, what: str) -> Array:

@@ -160,7 +160,7 @@ class Data:
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         self._fill(state)
 
-    def changed(self, **attributes: Any) -> "Data":
+    def changed(self, **attributes: Any) -> Data:
         """A copy with other attributes, which are not checked again."""
         copy = object.__new__(Data)
         copy._fill(vars(self), **attributes)

@@ -2,11 +2,10 @@
 
 import os
 from pathlib import Path
-from typing import TypeAlias
 
 from noansatz.data.errors import InputError
 
-FilePath: TypeAlias = str | os.PathLike[str]
+type FilePath = str | os.PathLike[str]
 
 _LONGEST_NAME = 255
 

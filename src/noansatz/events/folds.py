@@ -59,7 +59,7 @@ class Folded:
         self.event_name_: str | None = None
 
     @classmethod
-    def of(cls, estimators: list[Estimator], event_name: str | None) -> "Folded":
+    def of(cls, estimators: list[Estimator], event_name: str | None) -> Folded:
         """From estimators that are already trained."""
         folded = cls(clone(estimators[0]), len(estimators))
         folded.estimators_, folded.event_name_ = estimators, event_name

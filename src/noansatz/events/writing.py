@@ -67,7 +67,7 @@ def _parquet(stream: Any, chunks: Chunks) -> None:
 
 
 def _hdf5(stream: Any, chunks: Chunks) -> None:
-    [h5py] = _packages("h5py")
+    h5py = optional("h5py", "hdf5", "Writing HDF5")
     with open(stream.name, "r+b") as both_ways, h5py.File(both_ways, "w") as file:
         group = file.create_group(TABLE, track_order=True)
         for chunk in map(_plainly_named, chunks):

@@ -3,12 +3,11 @@
 import heapq
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 from noansatz.methods.checkpoints import Checkpoint, Round
 
-Outcome = TypeVar("Outcome")
-Job: TypeAlias = Generator[Sequence[Callable[[], Any]], list[Any], Outcome]
+type Job[Outcome] = Generator[Sequence[Callable[[], Any]], list[Any], Outcome]
 """Yields independent tasks, is sent their results, and so on, until it returns its outcome."""
 
 

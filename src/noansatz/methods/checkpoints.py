@@ -9,7 +9,6 @@ from itertools import count
 from os import PathLike
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -50,7 +49,7 @@ class Checkpoint:
                 "Delete it, or name another folder"
             )
 
-    def next_round(self) -> "Round":
+    def next_round(self) -> Round:
         return Round(self._folder, next(self._rounds))
 
 
@@ -66,7 +65,7 @@ class Round:
         results = {}
         for path in self.folder.glob(f"{self.number}-*.npz"):
             # The task of a damaged file simply runs again.
-            with suppress(BadZipFile, EOFError, KeyError, ValueError):
+            with suppress(Exception):
                 results[int(path.stem.partition("-")[2])] = archive.read(path)
         return results
 

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -18,9 +18,6 @@ from noansatz.methods.blas import one_blas_thread
 from noansatz.methods.checkpoints import Checkpoint
 from noansatz.methods.threads import in_background
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-
 
 def stream(seed: int, *index: int) -> np.random.Generator:
     """The random numbers of one start, chain or replica, whichever worker runs it."""
@@ -29,7 +26,7 @@ def stream(seed: int, *index: int) -> np.random.Generator:
 
 def usable_cores() -> int:
     """The cores that this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Runner:
     executor: Executor | None = None
     checkpoint: Checkpoint | None = None
 
-    def map(
+    def map[Task, Result](
         self, work: Callable[[Task], Result], tasks: Sequence[Task], label: str | None = None
     ) -> list[Result]:
         """`work` on each task, in order. With a label, long runs show progress on a terminal.
@@ -60,7 +57,7 @@ class Runner:
 
         return self.run([job()], len(tasks), label)[0]
 
-    def run(
+    def run[Result](
         self, jobs: Sequence[Job[Result]], tasks: int, label: str | None = None
     ) -> list[Result]:
         """The outcomes of jobs that go in stages, with about this many tasks in all.
@@ -139,6 +136,6 @@ def _delegate(agenda: Agenda, executor: Executor) -> None:
             future.cancel()
 
 
-def _alone(task: Callable[[], Result]) -> Result:
+def _alone[Result](task: Callable[[], Result]) -> Result:
     with one_blas_thread():
         return task()

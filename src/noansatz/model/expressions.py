@@ -7,7 +7,7 @@ Calling a curve on points gives values.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,11 +17,11 @@ from noansatz.data.errors import InputError, unknown_name
 from noansatz.model.operations import COMPOSITES, OPERATIONS
 from noansatz.model.quadrature import integration_rule
 
-Matrix: TypeAlias = Any
+type Matrix = Any
 """A two-dimensional NumPy array, or a SciPy sparse array."""
 
 
-def _operator(name: str, reflected: bool = False) -> Callable[..., "Expression"]:
+def _operator(name: str, reflected: bool = False) -> Callable[..., Expression]:
     return lambda a, b: apply(name, b, a) if reflected else apply(name, a, b)
 
 
@@ -36,7 +36,7 @@ class Expression:
     """
 
     @property
-    def operands(self) -> tuple["Expression", ...]:
+    def operands(self) -> tuple[Expression, ...]:
         return ()
 
     @property
@@ -54,7 +54,7 @@ class Expression:
         return self.shape[0] if self.shape else 1
 
     @cached_property
-    def nodes(self) -> list["Expression"]:
+    def nodes(self) -> list[Expression]:
         """Each part once, after its operands."""
         ordered: dict[Expression, None] = {}
         pending = [(self, False)]
@@ -69,11 +69,11 @@ class Expression:
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "nodes"}
 
-    def with_operands(self, *operands: "Expression") -> "Expression":
+    def with_operands(self, *operands: Expression) -> Expression:
         """The same operation on other operands."""
         return self
 
-    def rewritten(self, leaf: Callable[["Expression"], "Expression"]) -> "Expression":
+    def rewritten(self, leaf: Callable[[Expression], Expression]) -> Expression:
         """This expression with each leaf replaced by `leaf` of it."""
         new: dict[Expression, Expression] = {}
         for node in self.nodes:
@@ -81,15 +81,15 @@ class Expression:
             new[node] = node.with_operands(*parts) if parts else leaf(node)
         return new[self]
 
-    def at(self, points: Array, shape: tuple[int, ...]) -> "Expression":
+    def at(self, points: Array, shape: tuple[int, ...]) -> Expression:
         """A leaf's values at (n, columns) points."""
         return self
 
-    def slope(self) -> "Expression":
+    def slope(self) -> Expression:
         """A leaf's derivative by x."""
         return Constant(np.zeros(()))
 
-    def __call__(self, x: ArrayLike) -> "Expression":
+    def __call__(self, x: ArrayLike) -> Expression:
         """The values of a curve at x: a number, (n,) or (n, columns)."""
         given = finite(x, "the x at which a curve is taken")
         if self.shape:
@@ -100,7 +100,7 @@ class Expression:
         values = self.rewritten(lambda leaf: leaf.at(points, shape))
         return values if values.shape == shape else values + np.zeros(shape)
 
-    def derivative(self, order: int = 1) -> "Expression":
+    def derivative(self, order: int = 1) -> Expression:
         """The curve's derivative by x."""
         if self.shape:
             raise InputError("take the derivative of a curve before its values: f.derivative()(x)")
@@ -113,16 +113,16 @@ class Expression:
             curve = _differentiated(curve)
         return curve
 
-    def integral(self, a: float, b: float) -> "Expression":
+    def integral(self, a: float, b: float) -> Expression:
         """The curve's integral from a to b."""
         nodes, weights = integration_rule(a, b)
         return weights @ self(nodes)
 
-    def sum(self, axis: None = None, out: None = None) -> "Expression":
+    def sum(self, axis: None = None, out: None = None) -> Expression:
         """The sum of a vector's values."""
         return np.ones(self.size) @ self
 
-    def __getitem__(self, index: Any) -> "Expression":
+    def __getitem__(self, index: Any) -> Expression:
         from scipy import sparse
 
         if not self.shape:
@@ -134,7 +134,7 @@ class Expression:
     def __iter__(self) -> Iterator[Any]:
         raise TypeError("an expression cannot be iterated; use .sum(), indexing or a matrix")
 
-    def __rmatmul__(self, matrix: Matrix) -> "Expression":
+    def __rmatmul__(self, matrix: Matrix) -> Expression:
         if is_sparse(matrix):
             from scipy import sparse
 
@@ -149,7 +149,7 @@ class Expression:
             )
         return Linear(matrix.reshape(-1, self.size), self, matrix.ndim == 1)
 
-    def __matmul__(self, matrix: Matrix) -> "Expression":
+    def __matmul__(self, matrix: Matrix) -> Expression:
         if isinstance(matrix, Expression):
             return (self * matrix).sum()
         return self.__rmatmul__(matrix.T if is_sparse(matrix) else np.transpose(matrix))
@@ -165,13 +165,13 @@ class Expression:
             raise unknown_name("function", ufunc.__name__, sorted({*OPERATIONS, *COMPOSITES}))
         return apply(ufunc.__name__, *inputs)
 
-    def __neg__(self) -> "Expression":
+    def __neg__(self) -> Expression:
         return -1.0 * self
 
-    def __pos__(self) -> "Expression":
+    def __pos__(self) -> Expression:
         return self
 
-    def __abs__(self) -> "Expression":
+    def __abs__(self) -> Expression:
         return COMPOSITES["absolute"](self)
 
     __add__, __radd__ = _operator("add"), _operator("add", True)
@@ -202,7 +202,7 @@ class Variable(Expression):
     def is_curve(self) -> bool:
         return True
 
-    def __getitem__(self, index: Any) -> "Variable":
+    def __getitem__(self, index: Any) -> Variable:
         return Variable(whole_number(index, "a column of x", 0))
 
     def of(self, points: Array) -> Array:

@@ -204,7 +204,7 @@ class Problem:
         """The residuals and then the violations at one state, and their sparse Jacobian."""
         return stacked([*(term.residuals for term in self.terms), *self.conditions], state)
 
-    def with_added_variance(self, added: Sequence[Array | None]) -> "Problem":
+    def with_added_variance(self, added: Sequence[Array | None]) -> Problem:
         """The same problem and layout, with other `added_variance`."""
         changed = replace(self, added_variance=tuple(added))
         kept = ("functions", "all_constraints", "nuisances", "nuisances_by_set", "layout")

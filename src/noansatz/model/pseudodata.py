@@ -25,7 +25,7 @@ class Truth:
 
     def state(self, layout: Layout) -> Array:
         """With the nuisances at zero."""
-        cores = map(self.core, layout.functions, layout.sites)
+        cores = map(self.core, layout.functions, layout.sites, strict=True)
         return np.concatenate([*cores, [self.parameters.get(p.name, 0) for p in layout.parameters]])
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from numba.core import event
@@ -15,8 +15,6 @@ from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.types.misc import unliteral
 from numba.extending import intrinsic
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 
 class _PieceLibrary(JITCodeLibrary):
@@ -67,12 +65,12 @@ OVERLOAD: dict[str, Any] = {"jit_options": {"forceinline": True, **_PIECE}, "str
 _FIRST_CALL = threading.Lock()
 
 
-def piece(function: F) -> F:
+def piece[F: Callable[..., Any]](function: F) -> F:
     """A part of a kernel. It cannot allocate, return an array, or be called from Python."""
     return cast(F, _for_any_value(numba.njit(**_PIECE)(function)))
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """A `piece` that is merged into its callers."""
     return cast(F, _for_any_value(numba.njit(forceinline=True, **_PIECE)(function)))
 
@@ -96,7 +94,7 @@ def _for_any_value(compiled: Any) -> Any:
     return compiled
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """An entry point: cached on disk, and run without the interpreter's lock."""
     # Numba watches only the entry point's own file, and names its cache after the function.
     function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).parent)}"

@@ -8,7 +8,7 @@ compiles for them unchanged. LLVM maps them onto whatever vector registers the p
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -28,7 +28,7 @@ from noansatz.networks.compiling import OVERLOAD
 from noansatz.networks.padding import WIDTH
 from noansatz.networks.views import ArrayView, content, located, made, tagged
 
-Lanes: TypeAlias = Any
+type Lanes = Any
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _INTEGERS = ir.VectorType(ir.IntType(64), WIDTH)

@@ -83,7 +83,7 @@ class FormFactor(Curve):
             self._outline = self._moments(_NODES)
         return self._outline
 
-    def _sibling(self, expression: Expression) -> "FormFactor":
+    def _sibling(self, expression: Expression) -> FormFactor:
         return FormFactor(self.distribution, expression)
 
     def _moments(self, q2: Array) -> Array:

@@ -23,7 +23,7 @@ HIGHEST_Q2 = 1e12
 _IN_ASCII = str.maketrans({"χ": "chi", "²": "^2", "σ": " sigma"})
 
 
-def export(fitted: "FittedFormFactors", path: FilePath, name: str | None) -> None:
+def export(fitted: FittedFormFactors, path: FilePath, name: str | None) -> None:
     suffix = one_of("kind of code", as_path(path).suffix.lower(), CODE)
     prefix, verdict = code_name(name, as_path(path).stem), fitted.verdict
     labels = [label for label in SACHS if label in fitted.names]

@@ -86,13 +86,13 @@ class FittedFormFactors(FormFactors):
         units = {shown[h]: count for h, count in verdict.hidden_units.items()}
         return replace(verdict, support=support, hidden_units=units, parameters={})
 
-    def refit(self, more: Any = (), **options: Any) -> "FittedFormFactors":
+    def refit(self, more: Any = (), **options: Any) -> FittedFormFactors:
         """A new fit to these measurements and `more`. The options are those of `fit`."""
         same = {name: getattr(self, name) for name in ("threshold", "method", "seed", "weak")}
         every = (*self.measurements, *(as_measurements(more) if more else ()))
         return fit(every, **(same | options))
 
-    def reweight(self, more: Any) -> "FittedFormFactors":
+    def reweight(self, more: Any) -> FittedFormFactors:
         """With further measurements, by weighting the samples. Refused if too few are left."""
         new = as_measurements(more)
         every = _without_repeats((*self.measurements, *new))

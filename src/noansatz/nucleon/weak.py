@@ -1,7 +1,6 @@
 """The inputs of the weak current that electron scattering does not give."""
 
 from dataclasses import dataclass, fields
-from typing import TypeAlias
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from noansatz.data.arrays import Array, finite, number
 from noansatz.data.errors import InputError
 from noansatz.nucleon.constants import SIN2_THETA_W
 
-Uncertain: TypeAlias = float | tuple[float, float]
+type Uncertain = float | tuple[float, float]
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,10 @@ def closure_text(facts: ClosureFacts) -> str:
     ]
     rows += [["if right", *(ideal for *_, ideal in _FIGURES)]] if facts.level == 2 else []
     first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
-    table = ["  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths)]) for row in rows]
+    table = [
+        "  ".join([row[0].ljust(first), *map(str.rjust, row[1:], widths, strict=True)])
+        for row in rows
+    ]
     title = (
         f"Closure test of the {facts.method} method at level {facts.level}: "
         f"{facts.trials} trial{'s' * (facts.trials > 1)} of {facts.points} points, "

@@ -119,7 +119,7 @@ def rounded(values: Array, precision: Array) -> Array:
     """Each value with the fewest digits that keep it within its precision."""
     with np.errstate(all="ignore"):
         places = np.clip(np.nan_to_num(-np.floor(np.log10(precision))), -300, 330).astype(int)
-    return np.array(list(map(round, values.tolist(), places.tolist()))) + 0.0
+    return np.array(list(map(round, values.tolist(), places.tolist(), strict=True))) + 0.0
 
 
 def checked_range(given: Any) -> tuple[float, float]:

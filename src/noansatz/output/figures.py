@@ -57,7 +57,7 @@ def as_label(text: object) -> str:
     if is_math_text(line):
         try:
             MathTextParser("path").parse(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return line.replace("$", r"\$")
     return line
 

@@ -107,7 +107,7 @@ class Report:
         if rest := ranked[_MOST_SOURCES:]:
             ranked[_MOST_SOURCES:] = [(f"{len(rest)} others", sum(share for _, share in rest))]
         rows = [
-            (name, *map(with_error, estimate.value, estimate.std)),
+            (name, *map(with_error, estimate.value, estimate.std, strict=True)),
             *((source, *(f"{part:.0%}" for part in share)) for source, share in ranked),
         ]
         table = Table(("at x =", *(f"{point:.12g}" for point in x)), rows)

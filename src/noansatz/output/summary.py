@@ -140,7 +140,7 @@ def table_text(table: Table) -> str:
     cells = [list(map(printable, row)) for row in (table.header, *table.rows)]
     first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
     return "\n".join(
-        "  ".join(["", name.ljust(first), *map(str.rjust, rest, widths)]).rstrip()
+        "  ".join(["", name.ljust(first), *map(str.rjust, rest, widths, strict=True)]).rstrip()
         for name, *rest in cells
     )
 

@@ -19,7 +19,7 @@ _UNSEEN = "The data hardly depend on"
 _SUM_RULE_TOLERANCE = 1e-3
 
 
-def checked_account(fit: "PartonFit", notes: Sequence[str]) -> Diagnostics:
+def checked_account(fit: PartonFit, notes: Sequence[str]) -> Diagnostics:
     """What an earlier call found is replaced, as after reweighting."""
     account, missed = fit.solution.diagnostics, max(sum_rule_misses(fit).values())
     figures = {key: value for key, value in account.figures.items() if not key.startswith(_CHI2)}
@@ -43,7 +43,7 @@ def checked_account(fit: "PartonFit", notes: Sequence[str]) -> Diagnostics:
     return replace(account, figures=figures, notes=tuple(notes), warnings=every)
 
 
-def sum_rule_misses(fit: "PartonFit") -> dict[str, float]:
+def sum_rule_misses(fit: PartonFit) -> dict[str, float]:
     """For each rule, the largest miss of any sample."""
     return {
         name: float(abs(found.samples - SUM_RULES[name].value).max())

@@ -77,7 +77,7 @@ def _well_formed(path: Path) -> Iterator[None]:
         yield
     except KeyError as key:
         raise InputError(f"{path}: the key {key} is missing") from None
-    except (TypeError, AttributeError, IndexError, StopIteration):
+    except TypeError, AttributeError, IndexError, StopIteration:
         raise InputError(f"{path} is empty, or not laid out as NNPDF's commondata") from None
 
 
@@ -153,7 +153,7 @@ def _sources(paths: Sequence[Path], size: int, name: str) -> tuple[Source, ...]:
 
 
 def _kinematics(path: Path, size: int) -> dict[str, Array]:
-    def middle(cell: dict[str, str]) -> Array:
+    def middle(cell: dict[str, str]) -> float:
         ends = ["mid"] if cell.get("mid", "") not in _EMPTY else ["min", "max"]
         return finite([cell[end] for end in ends], f"{path}: the kinematics").mean()
 

@@ -87,7 +87,7 @@ class DataSet:
     def __repr__(self) -> str:
         return f"<DataSet {self.name!r}: {len(self)} points>"
 
-    def rows(self, chosen: ArrayLike) -> "DataSet":
+    def rows(self, chosen: ArrayLike) -> DataSet:
         """Some of the points, by a mask or by their indices."""
         try:
             kept = np.arange(len(self))[np.asarray(chosen)].ravel()

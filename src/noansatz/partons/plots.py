@@ -33,11 +33,11 @@ _HIGHEST_X = 0.9
 _RATIO_LIMITS = (-0.5, 2.5)
 
 
-def data_figure(fit: "PartonFit") -> Figure:
+def data_figure(fit: PartonFit) -> Figure:
     return arranged(panels_of({}, fit.solution, fit.verdict, every_set=True), Look(), pulls=True)
 
 
-def distributions_figure(fit: "PartonFit", basis: str, ratio: bool) -> Figure:
+def distributions_figure(fit: PartonFit, basis: str, ratio: bool) -> Figure:
     one_of("basis", basis, BASES)
     reference = fit.setting.reference
     if ratio and reference is None:
@@ -58,7 +58,7 @@ def distributions_figure(fit: "PartonFit", basis: str, ratio: bool) -> Figure:
     return _with_legend(figure, fit)
 
 
-def exponents_figure(fit: "PartonFit", which: int) -> Figure:
+def exponents_figure(fit: PartonFit, which: int) -> Figure:
     """α(x) for `which` 0, and β(x) for 1."""
     figure, x, panels = _panels(fit, BASES["evolution"])
     x = np.linspace(0.4, 0.95, 100) if which else x[x < 0.1]
@@ -71,7 +71,7 @@ def exponents_figure(fit: "PartonFit", which: int) -> Figure:
     return _with_legend(figure, fit)
 
 
-def _panels(fit: "PartonFit", names: tuple[str, ...]) -> tuple[Figure, Array, dict[str, Axes]]:
+def _panels(fit: PartonFit, names: tuple[str, ...]) -> tuple[Figure, Array, dict[str, Axes]]:
     """Axes for each name, grey where no data look."""
     ends = np.concatenate([np.concatenate(one) for one in fit.verdict.support.values()])
     low = max(ends.min(), 1e-6)
@@ -92,7 +92,7 @@ def _draw_band(axes: Axes, x: Array, samples: Array, centre: Array, label: str) 
     axes.plot(x, centre, color=CURVE_COLOUR, label=label)
 
 
-def _with_legend(figure: Figure, fit: "PartonFit") -> Figure:
+def _with_legend(figure: Figure, fit: PartonFit) -> Figure:
     handles, labels = figure.axes[0].get_legend_handles_labels()
     title = f"$Q$ = {fit.scale:g} GeV"
     figure.legend(handles, labels, loc="outside upper center", ncols=5, frameon=False, title=title)

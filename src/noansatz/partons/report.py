@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class PartonReport(Report):
-    fit: "PartonFit"
+    fit: PartonFit
 
     def _curves(self) -> str:
         fit = self.fit

@@ -107,12 +107,12 @@ class PartonFit(Fit):
         slope = curve.derivative() / curve
         return self.predict(variable * slope), self.predict((variable - 1) * slope)
 
-    def with_checks(self, *notes: str) -> "PartonFit":
+    def with_checks(self, *notes: str) -> PartonFit:
         """This fit, with what parton fits are judged by in its account of itself."""
         solution = replace(self.solution, diagnostics=checked_account(self, notes))
         return PartonFit(solution, self.method, self.seed, self.origin, setting=self.setting)
 
-    def reweight(self, data: DataSet | Sequence[DataSet], **options: Any) -> "PartonFit":
+    def reweight(self, data: DataSet | Sequence[DataSet], **options: Any) -> PartonFit:
         """This fit with further data sets, by weighting its samples. Its mean serves as t0."""
         sets, old = as_sets(data), self.setting.sets
         for name in {one.name for one in sets} & set(self.solution.problem.names):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SMALL_X, _LARGE_X = 1e-3, 0.8
 
 
-def tables(fit: "PartonFit") -> list[Table]:
+def tables(fit: PartonFit) -> list[Table]:
     _, sets, positive, reference = fit.setting
     columns: dict[str, Partons | None] = {"χ²/N": fit, "reference": reference}
     found = [
@@ -37,7 +37,7 @@ def chi2_table(sets: Sequence[DataSet], columns: Mapping[str, Partons]) -> Table
     return Table(("with the experimental covariance", "points", *columns), rows)
 
 
-def _sum_rules(fit: "PartonFit") -> Table:
+def _sum_rules(fit: PartonFit) -> Table:
     rows: list[tuple[str, ...]] = [
         (name, f"{fit.sum_rules[name].value:.7f}", f"{missed:.0e}")
         for name, missed in sum_rule_misses(fit).items()
@@ -45,7 +45,7 @@ def _sum_rules(fit: "PartonFit") -> Table:
     return Table(("sum rule", "mean", "largest miss"), rows)
 
 
-def _positivity(fit: "PartonFit") -> Table:
+def _positivity(fit: PartonFit) -> Table:
     rows: list[tuple[str, ...]] = [
         (one.name, str(len(one)), f"{fit.predict(one).samples.min():.2g}")
         for one in fit.setting.positive
@@ -53,7 +53,7 @@ def _positivity(fit: "PartonFit") -> Table:
     return Table(("held positive", "points", "lowest in any sample"), rows)
 
 
-def _exponents(fit: "PartonFit") -> Table:
+def _exponents(fit: PartonFit) -> Table:
     def spread(samples: np.ndarray) -> str:
         return "{:.2f} to {:.2f}".format(*np.nanquantile(samples, [0.16, 0.84]))
 

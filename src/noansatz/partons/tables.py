@@ -44,7 +44,7 @@ class Table:
     def __repr__(self) -> str:
         return f"<Table {self.name!r}: {len(self)} points, {len(self.x)} nodes>"
 
-    def rows(self, chosen: Array) -> "Table":
+    def rows(self, chosen: Array) -> Table:
         """The table of some points."""
         q2 = None if self.q2 is None else self.q2[chosen]
         return replace(self, matrix=self.matrix[chosen], q2=q2)
@@ -70,7 +70,7 @@ class Table:
         places = np.unravel_index(self.matrix.indices, (_BASIS, len(self.x)) * self.hadrons)
         return self.x[np.unique(places[1::2])]
 
-    def on(self, grid: Array) -> "Table":
+    def on(self, grid: Array) -> Table:
         """The same table on a grid that has all the nodes which it uses."""
         nearest = abs(np.log(self.x[:, None] / grid)).argmin(axis=1)
         entries = self.matrix.tocoo()

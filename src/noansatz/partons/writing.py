@@ -21,7 +21,7 @@ _KNOTS = np.r_[np.geomspace(1e-9, 0.1, 160, endpoint=False), np.linspace(0.1, 1,
 _ONE_SCALE = np.array([1, 1 + 1e-6])
 
 
-def write_lhapdf(fit: "PartonFit", folder: FilePath, theory: Theory, evolve: bool) -> None:
+def write_lhapdf(fit: PartonFit, folder: FilePath, theory: Theory, evolve: bool) -> None:
     make_folder(require_free(folder))
     if evolve:
         start = _block(fit, evolution.nodes_of(theory), np.ones(1))
@@ -32,7 +32,7 @@ def write_lhapdf(fit: "PartonFit", folder: FilePath, theory: Theory, evolve: boo
     write_set(folder, blocks, theory.lhapdf_info | info)
 
 
-def _block(fit: "PartonFit", x: Array, scales: Array) -> Block:
+def _block(fit: PartonFit, x: Array, scales: Array) -> Block:
     values = np.stack([fit[name].samples(x) for name in FLAVOURS], axis=-1)
     chosen = values[spread_indices(len(values), min(len(values), _MOST_MEMBERS))]
     repeated = np.repeat(chosen[:, :, None], len(scales), axis=2)

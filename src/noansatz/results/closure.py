@@ -44,13 +44,13 @@ class Calibration:
     covered: Array
 
     @classmethod
-    def of(cls, x: Array | None, truths: Sequence[Array], fits: Sequence[Array]) -> "Calibration":
+    def of(cls, x: Array | None, truths: Sequence[Array], fits: Sequence[Array]) -> Calibration:
         """From each trial's truth and `summary`."""
         truth, (mean, std, *ends) = np.array(truths), np.swapaxes(fits, 0, 1)
         covered = (np.array(ends[0::2]) <= truth) & (truth <= np.array(ends[1::2]))
         return cls(x, truth, mean, std, covered)
 
-    def where_free(self) -> "Calibration":
+    def where_free(self) -> Calibration:
         """Without the points that constraints fix, which have no band to test."""
         least = 1e-12 * abs(self.truth) + 1e-7 * np.minimum(np.median(self.std), abs(self.truth))
         free = (self.std > least + 1e-12 * np.median(self.std)).all(axis=0)

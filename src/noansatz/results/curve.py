@@ -44,7 +44,7 @@ class Curve:
         """This curve in terms of x, parameters and the cores of functions."""
         return written_out(self._given)
 
-    def _sibling(self, expression: Expression) -> "Curve":
+    def _sibling(self, expression: Expression) -> Curve:
         return Curve(self.distribution, expression)
 
     def __call__(self, x: ArrayLike) -> Any:
@@ -83,7 +83,7 @@ class Curve:
         """The values at x as correlated gvars; see `Estimate.to_gvar`."""
         return self.at(x).to_gvar()
 
-    def derivative(self, order: int = 1) -> "Curve":
+    def derivative(self, order: int = 1) -> Curve:
         """The exact derivative by x."""
         return self._sibling(self.expression.derivative(order))
 

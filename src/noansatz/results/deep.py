@@ -85,7 +85,7 @@ class DeepNetworks:
     def __len__(self) -> int:
         return len(self.gain)
 
-    def scaled(self, factors: Array) -> "DeepNetworks":
+    def scaled(self, factors: Array) -> DeepNetworks:
         """Each member times its factor. There is an offset only without prefactor and spread."""
         last, gain = self.layers[-1].copy(), self.gain * factors
         last[:, 0, -1] += self.offset * (factors - 1) / gain

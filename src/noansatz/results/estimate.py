@@ -63,7 +63,7 @@ class Estimate:
         low, high = self.measure.interval(self.members, probability(level))
         return shaped(low, self.shape), shaped(high, self.shape)
 
-    def to_gvar(self, *others: "Estimate") -> Any:
+    def to_gvar(self, *others: Estimate) -> Any:
         """Gvars, correlated with all others from this fit. With other estimates, a tuple."""
         if any(getattr(other, "ledger", None) is not self.ledger for other in others):
             raise InputError("these estimates come from different fits")

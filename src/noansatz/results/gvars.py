@@ -16,7 +16,7 @@ class _Spread:
         self.deviations = self.measure.deviations(estimate.members)
         self.sampled = sampled_deviations(estimate)
 
-    def covariance(self, other: "_Spread") -> Array:
+    def covariance(self, other: _Spread) -> Array:
         if self.measure is other.measure:
             return self.deviations.T @ other.deviations
         return self.sampled.T @ other.sampled

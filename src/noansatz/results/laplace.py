@@ -47,7 +47,7 @@ class LinearisedNetworks:
     def __len__(self) -> int:
         return sum(len(steps) for steps in self.steps)
 
-    def with_growths(self, growths: Array) -> "LinearisedNetworks":
+    def with_growths(self, growths: Array) -> LinearisedNetworks:
         """With more members for each network: its first one, larger by each of these shares."""
         units, more = self.standardisation, []
         for weights, steps in zip(self.weights, self.steps, strict=True):

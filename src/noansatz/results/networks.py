@@ -71,14 +71,14 @@ class Networks:
     def __len__(self) -> int:
         return len(self.biases)
 
-    def take(self, members: Array) -> "Networks":
+    def take(self, members: Array) -> Networks:
         """The members of these indices, which may repeat."""
         rows = dict.fromkeys(("rungs", "biases", "sizes"), members)
         units = units_of(members, self.sizes)
         names = (field.name for field in fields(self) if field.name not in ("axes", "warps"))
         return replace(self, **{name: getattr(self, name)[rows.get(name, units)] for name in names})
 
-    def divided(self, factors: Array) -> "Networks":
+    def divided(self, factors: Array) -> Networks:
         """Each member by its own factor, which gives it a scale of y of its own."""
         warps = self.warps[self.rungs]
         warps[:, at.KNEE_OF_WARP] /= factors

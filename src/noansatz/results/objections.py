@@ -1,7 +1,5 @@
 """The warnings of a verdict: what is wrong with a fit, in words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 

@@ -45,7 +45,7 @@ class Budget:
         """
         return [Source(s.label, np.copysign(s.size, s.plus) / np.sqrt(2)) for s in self.summed]
 
-    def keeping(self, rows: Array | slice) -> "Budget":
+    def keeping(self, rows: Array | slice) -> Budget:
         """The errors of some rows."""
 
         def cut(sources: list[Source]) -> list[Source]:
@@ -56,11 +56,11 @@ class Budget:
 
         return self._changed(cut)
 
-    def without(self, sources: Sequence[Source]) -> "Budget":
+    def without(self, sources: Sequence[Source]) -> Budget:
         """The other errors."""
         return self._changed(lambda own: [source for source in own if source not in sources])
 
-    def _changed(self, change: Callable[[list[Source]], list[Source]]) -> "Budget":
+    def _changed(self, change: Callable[[list[Source]], list[Source]]) -> Budget:
         return replace(
             self,
             independent=change(self.independent),

@@ -78,7 +78,7 @@ class Marks:
     grouping: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, cells: Iterable[str], decimal: str | None) -> "Marks":
+    def of(cls, cells: Iterable[str], decimal: str | None) -> Marks:
         """The marks that the user gave, or else those that the cells show."""
         if decimal:
             return cls(frozenset(decimal), frozenset(_OTHER[decimal]))
@@ -184,7 +184,7 @@ def parse_column(name: str, cells: Sequence[str], marks: Marks, unit: str = "") 
                 continue
             except _DoubtError as doubt:
                 doubts[row] = str(doubt)
-            except (ValueError, ArithmeticError):
+            except ValueError, ArithmeticError:
                 words.add(cell)
         texts[row] = cell
 

@@ -6,7 +6,6 @@ import io
 import lzma
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,10 +19,6 @@ from noansatz.data.readers.options import spelt
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_ARCHIVE_FAULTS = (
-    *(OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError),
-    *(zipfile.BadZipFile, tarfile.TarError),
-)
 
 
 @contextmanager
@@ -48,7 +43,7 @@ class File:
     path: Path | None = None
 
     @classmethod
-    def at(cls, path: Path) -> "File":
+    def at(cls, path: Path) -> File:
         """A file on a disk."""
         return cls(str(path), path.name, partial(path.open, "rb"), path if path.is_file() else None)
 
@@ -60,7 +55,7 @@ class File:
     @cached_property
     def content(self) -> bytes:
         """All of its bytes."""
-        with reporting(self.where, _ARCHIVE_FAULTS), self.opened() as stream:
+        with reporting(self.where), self.opened() as stream:
             stated = self.path.stat().st_size if self.path else 0
             limits.require_size(stated, self.where)
             pieces, size = [], 0
@@ -69,7 +64,7 @@ class File:
                 pieces.append(piece)
         return b"".join(pieces)
 
-    def decompressed(self) -> "File":
+    def decompressed(self) -> File:
         """The file inside a .gz, .bz2 or .xz."""
         unpack = COMPRESSIONS[self.suffix]
         return File(self.where, PurePath(self.name).stem, lambda: unpack(io.BytesIO(self.content)))
@@ -95,7 +90,7 @@ def decoded(content: bytes, encoding: str | None, where: str) -> str:
 
 def opened_zip(file: File) -> zipfile.ZipFile:
     """An archive whose stated sizes, beyond which nothing is unpacked, are within the limits."""
-    with reporting(file.where, _ARCHIVE_FAULTS):
+    with reporting(file.where):
         archive = zipfile.ZipFile(io.BytesIO(file.content))
     limits.require_count(len(archive.infolist()), limits.MEMBERS, "files", file.where)
     limits.require_size(sum(m.file_size for m in archive.infolist()), f"{file.where}, unpacked,")
@@ -113,7 +108,7 @@ def tar_members(file: File) -> list[File]:
     """The regular files in a tar archive."""
     members: list[Any] = []
     size = 0
-    with reporting(file.where, _ARCHIVE_FAULTS):
+    with reporting(file.where):
         archive = tarfile.TarFile(fileobj=io.BytesIO(file.content))
         for count, member in enumerate(archive, 1):
             limits.require_count(count, limits.MEMBERS, "files", file.where)

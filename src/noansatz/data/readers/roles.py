@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from noansatz.data.readers.names import key_of, meaning_of
 from noansatz.data.readers.options import NONE, Options, spelt
 from noansatz.data.readers.table import Column, Table, listed
 
-Owners: TypeAlias = dict[Column, Column | None]
+type Owners = dict[Column, Column | None]
 """The columns that are errors, each with the column that its name ties it to, if any."""
 
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d\d?:\d\d")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -166,7 +165,7 @@ def _squeezed(name: str) -> str:
     return "".join(name.casefold().split()).translate(str.maketrans("()", "[]"))
 
 
-Catalogue: TypeAlias = Mapping[str, Callable[[], Table]]
+type Catalogue = Mapping[str, Callable[[], Table]]
 """The tables of a source by name, each read only if it is asked for."""
 
 

@@ -56,12 +56,12 @@ class Measured:
         low, high = expit(logit(self.value) + np.array([-reach, reach]) / room).tolist()
         return low, high
 
-    def __sub__(self, other: "Measured") -> "Measured":
+    def __sub__(self, other: Measured) -> Measured:
         if self.sample != other.sample:
             raise InputError("a paired difference needs the same events and weights on both sides")
         return Measured(self.value - other.value, self.influence - other.influence, self.sample)
 
-    def __rsub__(self, number: float) -> "Measured":
+    def __rsub__(self, number: float) -> Measured:
         return Measured(
             number - self.value,
             -self.influence,

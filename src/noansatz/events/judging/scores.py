@@ -32,7 +32,9 @@ class Scores:
         self.scores, self.weights, self.sample = judged(scores, self.is_signal, weights, "scores")
         self._classes = ~self.is_signal, self.is_signal
         names = "the background", "the signal"
-        totals = list(map(positive_total, (self.weights[c] for c in self._classes), names))
+        totals = list(
+            map(positive_total, (self.weights[c] for c in self._classes), names, strict=True)
+        )
         self._shares = self.weights / np.where(self.is_signal, totals[SIGNAL], totals[BACKGROUND])
 
     @cached_property

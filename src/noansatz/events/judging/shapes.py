@@ -23,13 +23,13 @@ class Weighted(NamedTuple):
     weights: Array
 
     @classmethod
-    def of(cls, values: Any, weights: Any = None) -> "Weighted":
+    def of(cls, values: Any, weights: Any = None) -> Weighted:
         values = numbers(values, "the values")
         if values.ndim != 1:
             raise InputError(f"one value for each event is needed, not the shape {values.shape}")
         return cls(values, as_weights(weights, len(values)))
 
-    def part(self, rows: Array) -> "Weighted":
+    def part(self, rows: Array) -> Weighted:
         return Weighted(self.values[rows], self.weights[rows])
 
     def binned(self, edges: Array) -> tuple[Array, Array]:

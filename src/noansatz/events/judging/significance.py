@@ -45,7 +45,7 @@ def check_yields(totals: Sequence[float], systematic: float) -> None:
 
 
 def expected_significance(
-    events: "Scores",
+    events: Scores,
     *,
     expected: tuple[float, float] | None = None,
     systematic: float = 0.0,

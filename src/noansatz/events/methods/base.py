@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from numbers import Real
-from typing import Any, ClassVar, TypeVar, dataclass_transform
+from typing import Any, ClassVar, dataclass_transform
 
 import numpy as np
 
@@ -12,8 +12,6 @@ from noansatz.data.arrays import Array, whole_number
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.events.methods.training import Training
 from noansatz.events.stages.base import Stage
-
-M = TypeVar("M")
 
 MOST_TO_CALIBRATE = 60_000
 
@@ -104,6 +102,6 @@ class Method:
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True)
-def method(kind: type[M]) -> type[M]:
+def method[M](kind: type[M]) -> type[M]:
     """Makes a class a frozen dataclass of keyword options."""
     return dataclass(frozen=True, repr=False, kw_only=True)(kind)

@@ -32,7 +32,7 @@ class Cuts(Method):
     def learn(self, events: Training) -> Learnt:
         levels = np.arange(1, self.steps + 1) / (self.steps + 1)
         edges = [np.unique(np.quantile(x, levels, method="lower")) for x in events.x.T]
-        bins = np.array(list(map(np.searchsorted, edges, events.x.T)))
+        bins = np.array(list(map(np.searchsorted, edges, events.x.T, strict=True)))
         widest = np.array([[0, len(own)] for own in edges])
 
         def best(price: float, outer: Array, inner: Array | None) -> Array:
@@ -47,7 +47,7 @@ class Cuts(Method):
             boxes.insert(0, best(price, widest, boxes[0]))
         ends = [np.r_[-np.inf, own, np.inf] for own in edges]
         low, high = (
-            np.array([list(map(np.take, ends, box[:, side] + side)) for box in boxes])
+            np.array([list(map(np.take, ends, box[:, side] + side, strict=True)) for box in boxes])
             for side in (0, 1)
         )
         return Learnt(Boxes(low, high))

@@ -74,12 +74,12 @@ class Training:
         rare = groups[0][: most // len(groups)]
         return np.sort(np.concatenate([rare, *(rows[: most - len(rare)] for rows in groups[1:])]))
 
-    def part(self, rows: Array) -> "Training":
+    def part(self, rows: Array) -> Training:
         if len(rows) == len(self):
             return self
         return replace(self, x=self.x[rows], y=self.y[rows], w=self.w[rows]).balanced()
 
-    def balanced(self) -> "Training":
+    def balanced(self) -> Training:
         w = self.w.astype(float)
         for rows in (groups := self.groups):
             w[rows] *= len(w) / (len(groups) * w[rows].sum())

@@ -63,7 +63,7 @@ class Formula:
                 self._compiled = self._column(text)
             else:
                 self._compiled = self._compile(ast.parse(self._as_python(), mode="eval").body)
-        except (SyntaxError, RecursionError, MemoryError, OverflowError):
+        except SyntaxError, RecursionError, MemoryError, OverflowError:
             hint = ". To compare, write ==" * bool(re.search(r"[^=!<>]=[^=]", text))
             raise InputError(f"{text!r:.200} is neither a column nor a formula{hint}") from None
 

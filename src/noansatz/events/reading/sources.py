@@ -59,7 +59,7 @@ def opened(file: FilePath) -> Iterator[Source]:
                 root = stack.enter_context(uproot.open(stream, array_cache=None))
                 source = _Root(root, inner, path)
             elif start == b"\x89HDF\r\n\x1a\n":
-                h5py = optional("h5py", "events", "Reading HDF5")
+                h5py = optional("h5py", "hdf5", "Reading HDF5")
                 source = _Hdf5(stack.enter_context(h5py.File(stream)), inner, path)
             elif inner is not None:
                 raise InputError(f"{path} holds one table: leave out ':{inner}'")

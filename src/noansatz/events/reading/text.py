@@ -61,7 +61,7 @@ class TextSource:
         found = find_header(above, list(map(any, columns)), self._separator, str(self._path))
         names = [name for name, _ in found]
         for cells in (row.cells for row in reversed(above) if any(names)):
-            if len(cells) == len(names) and all(map(str.startswith, cells, names)):
+            if len(cells) == len(names) and all(map(str.startswith, cells, names, strict=True)):
                 return cells
         return names
 

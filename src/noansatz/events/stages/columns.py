@@ -86,7 +86,7 @@ class Interpolate(Stage):
 
 @singledispatch
 def interpolated(x: Any, lines: Interpolate) -> Any:
-    return np.array(list(map(np.interp, x.T, lines.knots, lines.values))).T
+    return np.array(list(map(np.interp, x.T, lines.knots, lines.values, strict=True))).T
 
 
 @dataclass(frozen=True, eq=False)

@@ -49,7 +49,7 @@ class Trees(Stage):
             raise ValueError("its trees are broken")
 
     @classmethod
-    def of(cls, trees: Sequence[Grown], factor: float = 1.0) -> "Trees":
+    def of(cls, trees: Sequence[Grown], factor: float = 1.0) -> Trees:
         """The sum of the trees, times a factor. Nodes that cannot be reached are left out."""
         sizes = [len(tree.left) for tree in trees]
         starts = np.cumsum([0, *sizes[:-1]])

@@ -118,9 +118,9 @@ def _with_first_scales(chart: Chart) -> tuple[Chart, Array]:
         phase = 6 * (field.nodes - field.nodes[0]) / span
         response = abs(jacobian[:, block] @ np.exp(1j * phase))
         seen = response > 0
-        needed = resolved = abs(field.mean).max() or 1.0
+        needed = resolved = float(abs(field.mean).max()) or 1.0
         if seen.any():
-            needed = np.quantile(np.hypot(found[seen], 1) / response[seen], 0.75)
+            needed = float(np.quantile(np.hypot(found[seen], 1) / response[seen], 0.75))
             resolved = np.median(1 / response[seen]) / np.sqrt(seen.sum())
         least, most = resolved, 1e4 * needed
         if field.logarithmic:

@@ -55,11 +55,16 @@ def solve(problem: Problem, priors: Sequence[Prior], seed: int, runner: Runner) 
         problem, sizes = normalised(problem)
     layout, levels = problem.layout, constant_levels(problem)
     choices = [
-        list(map(grid_for, layout.functions, priors, layout.anchors, floors))
+        list(map(grid_for, layout.functions, priors, layout.anchors, floors, strict=True))
         for floors in _axes(problem, priors)
     ]
     tasks = [
-        (problem, tuple(map(field_on, grids, layout.functions, priors, layout.sites, levels)))
+        (
+            problem,
+            tuple(
+                map(field_on, grids, layout.functions, priors, layout.sites, levels, strict=True)
+            ),
+        )
         for grids in choices
     ]
     components = _components(problem, choices, runner.map(_regress, tasks))

@@ -35,8 +35,8 @@ class Interpolated(Observation):
         for sites in filter(len, np.split(x[order], np.searchsorted(x[order], self._edges()))):
             own = np.unique(sites)
             nodes.append(own if len(own) <= NODES else panel_rule(own[:1], own[-1:], NODES)[0][0])
-            blocks.append(_lagrange(nodes[-1], sites))
-        matrix = sparse.csr_array(sparse.block_diag(blocks))[np.argsort(order)]
+            blocks.append(sparse.coo_array(_lagrange(nodes[-1], sites)))
+        matrix = sparse.block_diag(blocks, format="csr")[np.argsort(order)]
         return Linear(matrix, self.prediction(np.concatenate(nodes)))
 
     def _edges(self) -> Array:

@@ -56,7 +56,9 @@ class WarmUp:
         self.schedule = Schedule(_SAMPLES, 1, STEPS_IN_BLOCK)
 
     def _standardise(self, sketches: Iterable[Sketch]) -> None:
-        self.ladders = list(map(y_scales, self.problem.layout.functions, sketches, self._signs))
+        self.ladders = list(
+            map(y_scales, self.problem.layout.functions, sketches, self._signs, strict=True)
+        )
         if self.is_blurred:
             self.ladders = list(map(rather_linear, self.ladders))
         self.model: Model = self.surrogate.model(self.state, self.ladders)

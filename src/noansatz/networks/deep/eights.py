@@ -1,12 +1,12 @@
 """Eight sums of lanes at once, which is what keeps a processor's multipliers busy."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from noansatz.data.arrays import Array
 from noansatz.networks.compiling import inlined
 from noansatz.networks.lanes import Lanes, load, store
 
-Eight: TypeAlias = Any
+type Eight = Any
 
 
 @inlined

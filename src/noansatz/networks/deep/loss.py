@@ -74,7 +74,7 @@ class Loss:
         jacobian[~np.isfinite(jacobian)] = 0
         return jacobian
 
-    def only(self, rows: Array) -> "Loss":
+    def only(self, rows: Array) -> Loss:
         """The training loss of some rows."""
         part = Part(self.training.weights[rows], self.training.targets[rows], np.zeros(WIDTH))
         program = self.program._replace(residuals=self.program.residuals[rows])

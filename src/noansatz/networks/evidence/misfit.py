@@ -55,7 +55,7 @@ class Misfit:
     by_parameter: Array | None = None
 
     @classmethod
-    def of_points(cls, x: Array, y: Array, error: Array, rest: float = 0.0) -> "Misfit":
+    def of_points(cls, x: Array, y: Array, error: Array, rest: float = 0.0) -> Misfit:
         """Of measured values with independent errors."""
         index = np.arange(len(x) + 1)
         matrix = sparse.csr_array((1 / error, index[:-1], index), shape=(len(x), len(x)))
@@ -79,7 +79,7 @@ class Misfit:
         directions, shrunk = self._shrinkage
         return rows - shrunk @ (directions.T @ rows)
 
-    def flattened(self) -> "Misfit":
+    def flattened(self) -> Misfit:
         """The same χ² without parameters, which takes a dense matrix."""
         if self.by_parameter is None:
             return self
@@ -96,7 +96,7 @@ class Misfit:
         responses = self._integrated(self.matrix @ np.exp(1j * np.outer(phase, [0.5, 1, 2])))
         return np.sqrt(np.mean(np.abs(responses) ** 2, axis=1))
 
-    def weighted(self, factors: Array) -> "Misfit":
+    def weighted(self, factors: Array) -> Misfit:
         """With each of `residuals` multiplied by its factor."""
         if self.by_parameter is not None and self.by_parameter[factors != 1].any():
             return self.flattened().weighted(factors)

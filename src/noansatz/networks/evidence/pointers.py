@@ -3,7 +3,7 @@
 `pointer[k]` is the k-th number, or the k-th `Lanes`; nothing is checked.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from numba import types
 from numba.core import cgutils
@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 
 from noansatz.networks.lanes import lanes
 
-Pointer: TypeAlias = Any
+type Pointer = Any
 
 _TO_LANES, _TO_NUMBERS = types.CPointer(lanes), types.CPointer(types.float64)
 

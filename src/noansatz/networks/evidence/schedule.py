@@ -60,6 +60,6 @@ class Minima(NamedTuple):
     course: Array
 
     @staticmethod
-    def joined(parts: Sequence["Minima"]) -> "Minima":
+    def joined(parts: Sequence[Minima]) -> Minima:
         """The starts of all the parts."""
         return Minima(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,6 +1,6 @@
 """Our numbers beside the published ones."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from noansatz.nucleon.datasets import TABLES
 from noansatz.nucleon.paper import published
 from noansatz.nucleon.paper.analysis import Analysis
 
-Rows: TypeAlias = list[dict[str, Any]]
+type Rows = list[dict[str, Any]]
 
 TITLES = {
     "sizes": "The size of highest evidence",
@@ -97,7 +97,7 @@ def as_text(found: dict[str, Rows]) -> str:
     for name, rows in found.items():
         cells = _cells(rows)
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
+        lines = ("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in cells)
         parts.append("\n".join([TITLES[name], *lines]))
     caveats = (f"{name}: {TABLES[name].caveat}" for name in published.HIDDEN_UNITS)
     return "\n\n".join([*parts, "\n".join(caveats)])

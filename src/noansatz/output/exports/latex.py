@@ -49,7 +49,7 @@ def latex_table(values: Values) -> str:
     """For each curve, a tabular of x and the value with its error."""
     tables = []
     for name, points in values.points.items():
-        results = map(with_error, values.means[name], values.errors[name])
+        results = map(with_error, values.means[name], values.errors[name], strict=True)
         rows = [
             [f"${_mathematics(cell)}$" for cell in (*point, result)]
             for point, result in zip(points.tolist(), results, strict=True)

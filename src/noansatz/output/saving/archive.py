@@ -2,11 +2,10 @@
 
 import io
 import json
-import zlib
 from collections.abc import Mapping
 from functools import partial
 from typing import Any, NamedTuple
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 import numpy as np
 
@@ -24,10 +23,6 @@ MOST_BYTES = 4 * 2**30
 MOST_INDEX_BYTES = 64 * 2**20
 
 _INDEX = "fit.json"
-_DAMAGE = (
-    *(BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError, ImportError),
-    *(ValueError, LookupError, TypeError, AttributeError, OverflowError),
-)
 
 
 class Kind(NamedTuple):
@@ -83,7 +78,7 @@ def read_parts(path: FilePath, *names: str, kind: Kind = _FIT) -> list[Any]:
         raise
     except OSError as problem:
         raise InputError(f"cannot read {path}: {problem.strerror or problem}") from None
-    except _DAMAGE as problem:
+    except Exception as problem:  # Each decompressor and parser has errors of its own.
         raise InputError(
             f"{path} is damaged, or is not a saved {kind.noun} ({problem!s:.120}). "
             f"Such a file comes from {kind.source}"

@@ -18,7 +18,7 @@ class Nodes(NamedTuple):
     weight: Array
     mean: Array
 
-    def pruned(self, costs: Array) -> "Nodes":
+    def pruned(self, costs: Array) -> Nodes:
         """Without the branches that lower none of the (nodes, kinds) costs of being a leaf."""
         from noansatz.events.methods.growing.kernels import prune
 
