@@ -133,10 +133,12 @@ def test_each_optimiser_fits_and_keeps_a_low_validation(optimiser):
     assert (record(fit).kept_validation < np.nanmin(record(fit).validation, axis=1) + 10 / 30).all()
 
 
-def test_no_stray_replica_sets_the_standard_deviation():
+@pytest.mark.parametrize("seed", range(3))
+def test_no_stray_replica_sets_the_standard_deviation(seed):
     random = np.random.default_rng(3)
     x, between = np.sort(random.uniform(1, 5, 24)), np.linspace(1.5, 4.5, 100)
-    fit = na.fit(na.Data(x, random.normal(np.sin(x), 0.1), 0.1), method=na.Replicas(count=400))
+    data = na.Data(x, random.normal(np.sin(x), 0.1), 0.1)
+    fit = na.fit(data, method=na.Replicas(count=400), seed=seed)
     assert (fit.std(between) < np.ptp(fit.interval(between), axis=0)).all()
 
 

@@ -39,7 +39,7 @@ def account(
         + _VALIDATION[plan.split.kind].format(plan.split.fraction)
     ]
     if replaced:
-        notes.append(f"Poor replicas, with χ² above {limit:.4g}, were replaced: {replaced}.")
+        notes.append(f"Replicas with χ² above {limit:.4g} or a spike were replaced: {replaced}.")
     if record.exponents:
         ranges = (
             f"{name} has α in {a:.2f} to {b:.2f}, β in {c:.2f} to {d:.2f}"

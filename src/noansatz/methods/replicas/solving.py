@@ -29,6 +29,7 @@ from noansatz.methods.replicas.exponents import (
 from noansatz.methods.replicas.objective import objective
 from noansatz.methods.replicas.options import Replicas
 from noansatz.methods.replicas.rough import rough_fit
+from noansatz.methods.replicas.spikes import SpikeFinder
 from noansatz.methods.replicas.splitting import choose_split
 from noansatz.methods.running import Runner, stream
 from noansatz.model.problem import Problem
@@ -53,6 +54,7 @@ class Settled(NamedTuple):
     plan: Plan
     limit: float
     steady: bool
+    spikes: SpikeFinder
 
 
 def solve(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Solution:
@@ -63,15 +65,9 @@ def solve(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Sol
         shifts = np.array([stream(seed, int(k)).standard_normal(len(sizes)) for k in numbers])
         solved = problem.with_added_variance(alone.problem.added_variance)
         return Solution(solved, _scaled(alone.distribution, sizes, shifts), alone.diagnostics)
-    problem, plan, limit, steady = settle(options, problem, seed, runner)
-    replicas = train_all(plan, [(int(number), 0) for number in numbers], runner, "replicas")
-    attempts = np.ones(options.count, int)
-    for attempt in range(1, _MOST_ATTEMPTS):
-        poor = [k for k, replica in enumerate(replicas) if replica.chi2 > limit]
-        again = train_all(plan, [(int(numbers[k]), attempt) for k in poor], runner, "replacements")
-        attempts[poor] += 1
-        for k, other in zip(poor, again, strict=True):
-            replicas[k] = min(replicas[k], other, key=lambda replica: replica.chi2)
+    settled = settle(options, problem, seed, runner)
+    problem, plan, limit, steady, _ = settled
+    replicas, attempts = _good_replicas(settled, numbers, runner)
     if not all(np.isfinite(replica.chi2) for replica in replicas):
         raise _failure(problem)
     found = _distribution(problem, plan, replicas)
@@ -79,6 +75,28 @@ def solve(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Sol
     return Solution(
         problem, found, account(problem, plan, replicas, attempts, effective, limit, steady)
     )
+
+
+def _good_replicas(settled: Settled, numbers: Array, runner: Runner) -> tuple[list[Replica], Array]:
+    """The best attempt at each replica, and how many attempts it took."""
+    problem, plan, limit, _, spikes = settled
+
+    def attempt(which: Array, number: int, label: str) -> tuple[list[Replica], Array]:
+        """With their faults: a high χ² is worse than a spike."""
+        trained = train_all(plan, [(int(k), number) for k in numbers[which]], runner, label)
+        high = np.array([one.chi2 > limit for one in trained])
+        return trained, np.where(high, 2, spikes(_networks(problem, plan, trained), len(which)))
+
+    replicas, faults = attempt(np.arange(len(numbers)), 0, "replicas")
+    attempts = np.ones(len(numbers), int)
+    for number in range(1, _MOST_ATTEMPTS):
+        if not len(poor := np.flatnonzero(faults)):
+            break
+        attempts[poor] += 1
+        for k, other, fault in zip(poor, *attempt(poor, number, "replacements"), strict=True):
+            if (fault, other.chi2) < (faults[k], replicas[k].chi2):
+                replicas[k], faults[k] = other, fault
+    return replicas, attempts
 
 
 def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Settled:
@@ -126,7 +144,10 @@ def settle(options: Replicas, problem: Problem, seed: int, runner: Runner) -> Se
             needed = _MOST_NOISE_ROUNDS if _noise_fell(problem, fitted) else _ERROR_ROUNDS
             problem, errors_settled = fitted, errors_settled or done + 1 >= needed
     limit = _limit([one.chi2 for one in trial], problem.points)
-    return Settled(problem, replace(plan, seed=seed), limit, steady)
+    # Without validation or pseudo-data, the user has asked for the networks as they come.
+    is_usual = options.validation and options.fluctuate
+    spikes = SpikeFinder.from_trial(problem.layout, found) if is_usual else SpikeFinder()
+    return Settled(problem, replace(plan, seed=seed), limit, steady, spikes)
 
 
 def _noise_fell(before: Problem, after: Problem) -> bool:
@@ -154,19 +175,26 @@ def _failure(problem: Problem) -> InputError:
     )
 
 
-def _distribution(problem: Problem, plan: Plan, replicas: Sequence[Replica]) -> Distribution:
+def _networks(problem: Problem, plan: Plan, replicas: Sequence[Replica]) -> Distribution:
+    """Without the nuisances."""
     layout = problem.layout
     weights = np.array([one.weights for one in replicas])
     exponents = {k: np.array([one.exponents[k] for one in replicas]) for k in plan.ranges}
     cores = {layout.functions[k].name: c for k, c in plan.design.cores(weights, exponents).items()}
     names = [parameter.name for parameter in layout.parameters]
     values = plan.design.parameters(weights)
-    found = Distribution(cores, dict(zip(names, values.T, strict=False)), Samples())
+    return Distribution(cores, dict(zip(names, values.T, strict=False)), Samples())
+
+
+def _distribution(problem: Problem, plan: Plan, replicas: Sequence[Replica]) -> Distribution:
+    layout, found = problem.layout, _networks(problem, plan, replicas)
     if not problem.nuisances:
         return found
     residuals = problem.residuals(found.states(layout))
     nuisances = plan.objective.common.nuisances(residuals, np.array([r.normal for r in replicas]))
-    return replace(found, parameters=dict(zip(names, np.c_[values, nuisances].T, strict=True)))
+    names = [parameter.name for parameter in layout.parameters]
+    values = [*found.parameters.values(), *nuisances.T]
+    return replace(found, parameters=dict(zip(names, values, strict=True)))
 
 
 def _scaled(found: Distribution, sizes: Sizes, shifts: Array) -> Distribution:
