@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from noansatz.api.fitting import Measured, as_method, as_problem, as_runner, solved
 from noansatz.api.result import Fit, name_among
+from noansatz.api.steep import needs_logarithm
 from noansatz.api.truths import curve_values, drawn_truths, given_truth, own_parameters
 from noansatz.data.arrays import Array, whole_number
 from noansatz.data.errors import InputError
@@ -81,10 +82,12 @@ def closure(
     fit = data if isinstance(data, Fit) else None
     if fit is not None and (options or constraints):
         raise InputError("a fit brings its own model: give no constraints or options with it")
-    problem = (
-        data.solution.problem if isinstance(data, Fit) else as_problem(data, constraints, options)
-    )
     chosen = as_method(method or (fit.method if fit else "posterior"))
+    if isinstance(data, Fit):
+        problem = data.solution.problem
+    else:
+        is_steep = needs_logarithm(data, chosen, constraints, options)
+        problem = as_problem(data, constraints, options, positive=is_steep)
     places = _places(problem, at)
     known = None if truth is None else given_truth(problem, truth)
 

@@ -5,11 +5,12 @@ from concurrent.futures import Executor
 from importlib import import_module
 from inspect import signature
 from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from noansatz.api.result import Fit
+from noansatz.api.steep import needs_logarithm, noting_the_logarithm
 from noansatz.data.arrays import whole_number
 from noansatz.data.errors import InputError, one_of, unknown_name
 from noansatz.data.measurements import Data
@@ -23,7 +24,7 @@ from noansatz.model.observations import Exactly, Observation
 from noansatz.model.problem import Problem
 from noansatz.model.unknowns import Function
 
-Measured: TypeAlias = Data | Observation | Sequence[Data] | Sequence[Observation]
+type Measured = Data | Observation | Sequence[Data] | Sequence[Observation]
 
 METHODS = ("posterior", "evidence", "replicas", "gaussian")
 _MOST_DECADES = 60
@@ -54,9 +55,11 @@ def fit(
         **options: Those of `Function`, such as `fix={0: 1}`, when `data` is `Data`.
     """
     chosen, seed = as_method(method), whole_number(seed, "seed", 0)
-    problem = as_problem(data, constraints, options)
+    is_steep = needs_logarithm(data, chosen, constraints, options)
+    problem = as_problem(data, constraints, options, positive=is_steep)
     runner = as_runner(workers, executor, checkpoint, data=problem, method=chosen, seed=seed)
-    return solved(problem, chosen, seed, runner)
+    found = solved(problem, chosen, seed, runner)
+    return Fit(noting_the_logarithm(found.solution), chosen, seed) if is_steep else found
 
 
 def solved(problem: Problem, method: Method, seed: int, runner: Runner) -> Fit:
@@ -92,16 +95,19 @@ def as_method(method: str | Method) -> Method:
 
 
 def as_problem(
-    data: Measured, constraints: Exactly | Sequence[Exactly], options: dict[str, Any]
+    data: Measured,
+    constraints: Exactly | Sequence[Exactly],
+    options: dict[str, Any],
+    positive: bool = False,
 ) -> Problem:
-    """The problem that the arguments of `fit` describe."""
+    """The problem that the arguments of `fit` describe; `positive` is the option's default."""
     given: list[Any] = list(data) if isinstance(data, list | tuple) else [data]
     known = signature(Function).parameters if options else ()
     for option in options.keys() - known:
         raise unknown_name("option", option, [*known, *list(signature(fit).parameters)[1:-1]])
     if given and all(isinstance(one, Data) for one in given):
         counted = any(one.counts is not None for one in given) and "baseline" not in options
-        function = Function(**{"positive": counted, **options})
+        function = Function(**{"positive": positive or counted, **options})
         given = [Observation(function, one) for one in given]
     elif not given or not all(isinstance(one, Observation) for one in given):
         raise InputError(
