@@ -1,4 +1,4 @@
-"""A full disk, Ctrl-C, and an installation that cannot be written to."""
+"""A full disk, a closed pipe, Ctrl-C, and an installation that cannot be written to."""
 
 import os
 import shutil
@@ -29,6 +29,22 @@ def test_a_full_disk_under_standard_output_gets_one_message(table):
     with open("/dev/full", "w") as full:
         done = subprocess.run([*PROGRAM, "show", table], stdout=full, stderr=subprocess.PIPE)
     assert (done.returncode, done.stderr) == (1, b"noansatz: No space left on device\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "file"),
+    [
+        (["fit", "--out", "out"], "out/report.html"),
+        (["closure", "--trials", "2", "--plot", "closure.png"], "closure.png"),
+    ],
+)
+def test_files_are_written_after_the_reader_of_the_output_has_left(table, options, file):
+    reader, writer = os.pipe()
+    os.close(reader)
+    line = [sys.executable, "-u", "-m", "noansatz", *options, table, "--method", "gaussian"]
+    done = subprocess.run(line, stdout=writer, stderr=subprocess.PIPE, cwd=table.parent)
+    os.close(writer)
+    assert not done.stderr and (table.parent / file).stat().st_size
 
 
 def test_ctrl_c_ends_a_fit_quietly(table, tmp_path):

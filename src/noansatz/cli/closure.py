@@ -4,7 +4,7 @@ import argparse
 import json
 from typing import Any
 
-from noansatz.cli import options, reading
+from noansatz.cli import options, presenting, reading
 
 
 def register(subparsers: Any) -> None:
@@ -37,6 +37,6 @@ def run(arguments: argparse.Namespace) -> None:
     truth = None if arguments.truth is None else parse_formula(arguments.truth, {})
     with options.fit_options(arguments) as chosen:
         outcome = closure(data, truth, trials=arguments.trials, level=arguments.level, **chosen)
-    print(json.dumps(closure_data(outcome)) if arguments.json else outcome)
+    presenting.print_if_read(json.dumps(closure_data(outcome)) if arguments.json else outcome)
     if arguments.plot:
         outcome.plot(arguments.plot)

@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,6 +43,12 @@ def approve(arguments: argparse.Namespace, points: int, sets: list[str], names: 
     print(json.dumps(facts) if arguments.json else text)
 
 
+def print_if_read(text: object) -> None:
+    """For text that comes before files: they are still wanted if a reader like `head` has left."""
+    with suppress(BrokenPipeError):
+        print(text)
+
+
 def present_file(arguments: argparse.Namespace) -> None:
     """What `--json` says of the one file that a command wrote."""
     if arguments.json:
@@ -61,9 +68,9 @@ def present(
 
     fit.origin = fit.origin._replace(command=arguments.command_line, card=card)
     if not arguments.json:
-        print(fit)
+        print_if_read(fit)
         if results:
-            print(f"\n{table_text(estimates_table('result', results))}")
+            print_if_read(f"\n{table_text(estimates_table('result', results))}")
     written = [] if arguments.out is None else _write(fit, Path(arguments.out), results)
     written += written_already
     if arguments.json:
