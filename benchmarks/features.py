@@ -83,10 +83,10 @@ def tinygp_process(n):
     return partial(minimize, cost, np.zeros(2), jac=True, method="L-BFGS-B")
 
 
-def using(use, n):
+def using(name, n):
     fit = na.fit(measured("errors", n), workers=1)
     fit.save("kept.fit")
-    return partial(use, fit, np.linspace(0, 10, 10 * n))
+    return partial(USES[name], fit, np.linspace(0, 10, 10 * n))
 
 
 def command(words, n):
@@ -124,7 +124,7 @@ CASES = {
     },
     "peer: scikit-learn's process": scikit_learn,
     "peer: tinygp's process": tinygp_process,
-    **{name: partial(using, use) for name, use in USES.items()},
+    **{name: partial(using, name) for name in USES},
     **{f"noansatz {words}": partial(command, words) for words in COMMANDS},
 }
 
