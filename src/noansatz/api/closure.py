@@ -25,7 +25,7 @@ from noansatz.model.pseudodata import Truth, pseudo_problem
 from noansatz.output.closure import closure_text
 from noansatz.results.closure import Calibration, ClosureFacts, summary
 from noansatz.results.places import given_places, seen_points
-from noansatz.results.states import mean_and_samples, with_best_nuisances
+from noansatz.results.states import central_state, mean_and_samples
 
 PREDICTIONS = "predictions"
 _TESTED_POINTS = 50
@@ -159,7 +159,7 @@ def _run(trial: _Trial) -> tuple[dict[str, Array], float, bool]:
     if problem.layout.size <= _LARGEST_STATE_PREDICTED:
         parts = [summary(distribution.estimate(o.values)) for o in problem.observations]
         found[PREDICTIONS] = np.hstack(parts)
-    best = with_best_nuisances(problem, mean_and_samples(problem.layout, distribution)[0])
+    best = central_state(problem, *mean_and_samples(problem.layout, distribution))
     return found, float(np.sum(problem.residuals(best) ** 2)), bool(solution.diagnostics.warnings)
 
 

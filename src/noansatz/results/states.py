@@ -5,14 +5,16 @@ from functools import partial
 import numpy as np
 
 from noansatz.data.arrays import Array
+from noansatz.model.evaluation import at_state
 from noansatz.model.layout import Layout
-from noansatz.model.problem import Problem
+from noansatz.model.problem import Problem, stacked
 from noansatz.results.distribution import Distribution, Ensemble, landmarks_of
 from noansatz.results.measures import Measure, standard_deviation
 from noansatz.results.tabulation import MANY_POINTS, interpolated
 
 _MOST_NUMBERS = 4_000_000
 _FEWEST_SAMPLES = 16
+_NEWTON_STEPS = 3
 
 
 def mean_and_samples(layout: Layout, distribution: Distribution) -> tuple[Array, Array]:
@@ -47,6 +49,42 @@ def _summary(
     members = ensemble.evaluate(points.reshape(len(points), -1))
     rows = np.vstack([measure.mean(members), measure.samples(members)[chosen]])
     return rows, standard_deviation(measure, members)
+
+
+def central_state(problem: Problem, mean: Array, samples: Array) -> Array:
+    """The state whose χ² is reported: the mean, with the best nuisances.
+
+    Where f and g share a curved ridge, mean f × mean g lies off it. A state that gives the mean of
+    the predictions then stands in.
+    """
+    plain = with_best_nuisances(problem, mean)
+    if problem.is_linear or problem.is_linear_in_functions:
+        return plain
+    with np.errstate(all="ignore"):
+        moved = _with_mean_predictions(problem, mean, samples)
+    if moved is None:
+        return plain
+    moved = with_best_nuisances(problem, moved)
+    before, after = (np.sum(problem.residuals(state) ** 2) for state in (plain, moved))
+    return moved if after < before - 1 else plain
+
+
+def _with_mean_predictions(problem: Problem, mean: Array, samples: Array) -> Array | None:
+    """The nearest such state, with no nuisances; None if the mean is as good, or there is none."""
+    from scipy.sparse.linalg import lsmr
+
+    predictions = [term.prediction for term in problem.terms]
+    is_free = np.arange(len(mean)) < len(mean) - len(problem.nuisances)
+    state, samples = mean * is_free, samples * is_free
+    wanted = np.concatenate([at_state(part, samples).mean(axis=0) for part in predictions])
+    scales, errors = samples.std(axis=0), problem.errors
+    for step in range(_NEWTON_STEPS):
+        values, jacobian = stacked(predictions, state)
+        gap = (wanted - values) / errors
+        if not 0.01 < gap @ gap < np.inf:
+            return state if step and gap @ gap < 1 else None
+        state = state + scales * lsmr(jacobian * scales / errors[:, None], gap, maxiter=100)[0]
+    return state if np.isfinite(state).all() else None
 
 
 def with_best_nuisances(problem: Problem, state: Array) -> Array:

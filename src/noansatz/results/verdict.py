@@ -16,7 +16,7 @@ from noansatz.results.anomalies import Outlier, offset_significance, outliers
 from noansatz.results.estimate import Estimate
 from noansatz.results.objections import objections
 from noansatz.results.solution import Solution
-from noansatz.results.states import mean_and_samples, with_best_nuisances
+from noansatz.results.states import central_state, mean_and_samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,7 @@ def judge(solution: Solution) -> Verdict:
         solution.diagnostics,
     )
     mean, samples = mean_and_samples(problem.layout, distribution)
-    state = with_best_nuisances(problem, mean)
+    state = central_state(problem, mean, samples)
     sets = tuple(_judge_set(solution, k, state, samples) for k in range(len(problem.terms)))
 
     estimates = {p.name: distribution.estimate(p) for p in problem.layout.parameters}

@@ -15,7 +15,7 @@ from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Prior
 
 _BLURRED_SITES = 8
-_FEW_FUNCTIONS = 3
+FEW_FUNCTIONS = 3
 _OTHER_X_SCALES = 0.01
 _LOG_ODDS_OF_LINEAR_Y = 15.0
 # With most of its crests hidden, a wave would stand in for a peak.
@@ -44,7 +44,7 @@ def with_spare_units(prior: Prior, functions: int) -> Prior:
         unusual_log_slope_spread=0.6,
         log_gain_spread=0.5,
     )
-    if functions <= _FEW_FUNCTIONS:
+    if functions <= FEW_FUNCTIONS:
         return spare
     # Many units each would cost minutes. And where the data see only sums, one function would
     # take all the structure and leave the others flat, unless none can have a small variance.
@@ -56,7 +56,7 @@ def on_the_grid(every: list[XScales]) -> list[XScales]:
 
     Many functions have too few units each to cover that scale's squeezed end, so they keep all.
     """
-    return list(map(_most_even, every)) if len(every) <= _FEW_FUNCTIONS else every
+    return list(map(_most_even, every)) if len(every) <= FEW_FUNCTIONS else every
 
 
 def _most_even(scales: XScales) -> XScales:

@@ -11,6 +11,7 @@ from noansatz.methods.posterior import Posterior
 from noansatz.methods.posterior.account import account
 from noansatz.methods.posterior.blurring import with_spare_units
 from noansatz.methods.posterior.chains import Chains
+from noansatz.methods.posterior.confounding import never_flat
 from noansatz.methods.posterior.modes import MODE
 from noansatz.methods.posterior.preparation import UnknownNoise, prepare
 from noansatz.methods.posterior.sampling import merged, sample
@@ -37,7 +38,8 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     layout = warm.problem.layout
     breadth = max(len(layout.functions), 1)
     most_units = _MOST_UNITS * breadth + len(warm.model.stiff_rows)
-    prior = with_spare_units(PRIOR, breadth) if warm.is_blurred else PRIOR
+    prior = never_flat(PRIOR) if warm.hidden else PRIOR
+    prior = with_spare_units(prior, breadth) if warm.is_blurred else prior
     start = first_position(warm.model, prior, most_units, len(prepared.noises))
     chains = Chains(start, options.chains, prior, seed, runner)
     _require_constraints(warm, warm.run(chains, breadth))

@@ -1,6 +1,6 @@
 """The problem as the chain sees it: linearised about a reference state."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -31,6 +31,7 @@ class Surrogate:
         rows: The residuals, then the violations of the constraints.
         stiff_rows: The constraints, and the data that are far more precise than all others.
         can_bend: Whether there are parameters whose ridge the functions could follow.
+        reduces_anew: Whether each model has fewer rows than the tape.
     """
 
     def __init__(
@@ -52,7 +53,7 @@ class Surrogate:
         self._empty_bins = _empty_bins(problem)
         self.can_bend = bool(problem.layout.parameters and problem.layout.functions)
         is_plain = len(conditions) + len(self._empty_bins) == 0 and not self.can_bend
-        self._reduces_anew = can_reduce and is_plain and not problem.is_linear
+        self.reduces_anew = can_reduce and is_plain and not problem.is_linear
         self.tape = recorded(self.rows, len(state))
         self._operators: tuple[list[Matrix], list[tuple[Array, Array]], Array] | None = None
 
@@ -81,10 +82,18 @@ class Surrogate:
         residuals /= np.maximum(np.median(abs(residuals), axis=1, keepdims=True) / 0.675, 1)
         return residuals @ block, abs(block).sum(axis=1) @ abs(block)
 
-    def model(self, state: Array, ladders: Sequence[Array]) -> Model:
-        """The arrays for the kernels, about `state`, with each function's `y_scales`."""
+    def model(
+        self, state: Array, ladders: Sequence[Array], emphasis: Mapping[int, float] | None = None
+    ) -> Model:
+        """The arrays for the kernels, about `state`, with each function's `y_scales`.
+
+        `emphasis` has factors on the residuals of some data sets of a nonlinear problem.
+        """
+        rows = list(self.rows)
+        for index, factor in (emphasis or {}).items():
+            rows[index] = factor * rows[index]
         layout = self.problem.layout
-        rows = [_reduced(self.rows, state)] if self._reduces_anew else self.rows
+        rows = [_reduced(rows, state)] if self.reduces_anew else rows
         values, blocks, runs, by_parameter = self._linearised(rows, state)
         count, most_columns = len(blocks), max((s.shape[1] for s in layout.sites), default=1)
         firsts = np.cumsum([0, *(padded_size(len(sites)) for sites in layout.sites)])

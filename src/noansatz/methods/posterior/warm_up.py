@@ -5,8 +5,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.methods.posterior.blurring import is_blurred, on_the_grid, rather_linear
+from noansatz.methods.posterior.blurring import (
+    FEW_FUNCTIONS,
+    is_blurred,
+    on_the_grid,
+    rather_linear,
+)
 from noansatz.methods.posterior.chains import Chains
+from noansatz.methods.posterior.confounding import emphasis, hidden_variations, loose_sets
 from noansatz.methods.posterior.first_guess import first_guess, resolutions
 from noansatz.methods.posterior.preparation import Prepared
 from noansatz.methods.posterior.prompting import prompt
@@ -48,6 +54,7 @@ class WarmUp:
         if self.is_blurred:
             self.x_scales = on_the_grid(self.x_scales)
         self.surrogate = Surrogate(problem, self.x_scales, self._noise_rows, self.state)
+        self.hidden = self._hidden_variations()
         self._signs = [0.0] * len(layout.functions)
         sketches = list(self._sketches(rough=not self._direct))
         if self._direct or (prepared.of_curves and problem.is_linear_in_functions):
@@ -63,6 +70,11 @@ class WarmUp:
             self.ladders = list(map(rather_linear, self.ladders))
         self.model: Model = self.surrogate.model(self.state, self.ladders)
 
+    def _hidden_variations(self) -> dict[int, float]:
+        """Many functions under an operator have a prior of their own for this."""
+        is_served = self.is_blurred and len(self.problem.functions) > FEW_FUNCTIONS
+        return {} if is_served else hidden_variations(self.problem, self.state)
+
     def _sketches(self, rough: bool) -> Iterator[Sketch]:
         layout = self.problem.layout
         for k, (resolution, asked) in enumerate(self._resolutions):
@@ -72,7 +84,7 @@ class WarmUp:
                 fixed |= (layout.sites[k] == point).all(axis=1)
             # Data at one x say nothing of how much the curve varies, except by their size.
             lone = not np.ptp(layout.anchors[k], axis=0).any()
-            unexplained = max(asked * rough, abs(values).max() * lone)
+            unexplained = max(asked * rough, abs(values).max() * lone, self.hidden.get(k, 0.0))
             share = np.maximum(self.shares[k], fixed)
             yield Sketch(values, share, resolution, unexplained)
 
@@ -90,7 +102,11 @@ class WarmUp:
         blocks = min(-np.log10(powers[0]) / _DECADES_A_BLOCK, _MOST_COOLING_BLOCKS)
         blocks = max(round(effort * (blocks if self._direct else 2)), 1)
         chains.held_rungs = self._rungs_to_try(len(chains.positions))
+        loose = loose_sets(self.problem, self.state) if self.hidden else {}
         for stage in range(stages):
+            if loose:
+                weights = emphasis(loose, *powers[stage : stage + 2])
+                self.model = self.surrogate.model(self.state, self.ladders, weights)
             schedule = Schedule(_SAMPLES, 1, blocks * STEPS_IN_BLOCK, *powers[stage : stage + 2])
             records = self._advance(chains, schedule)
             if stage == stages - 1:
@@ -101,6 +117,7 @@ class WarmUp:
             self._move_reference(self._late_states(records), powers[stage + 1])
             if not (self._direct and self.problem.is_linear):
                 self._resolutions = resolutions(self.problem, self.state)
+            self.hidden = self._hidden_variations()
             self._standardise(self._sketches(rough=powers[stage + 1] < 1 and not self._direct))
         chains.held_rungs = {}
         for attempt in range(6):
@@ -113,8 +130,8 @@ class WarmUp:
                 states = self._late_states(records)
                 self._adopt(states.mean(axis=0), states)
                 self.model = self.surrogate.model(self.state, self.ladders)
-            if chains.acceptance < _STRAIGHT and self.surrogate.can_bend and not self.schedule.bent:
-                self.schedule = self.schedule._replace(bent=True)
+            if chains.acceptance < _STRAIGHT and self._can_bend and not self.schedule.bent:
+                self.schedule = self.schedule._replace(bent=True, follower=self._follower())
                 continue
             if chains.acceptance > 0.5 and replaced <= _FEW_CHAINS:
                 break
@@ -122,6 +139,15 @@ class WarmUp:
                 renewal = self.schedule.renewal * max(2 * chains.acceptance, 0.4)
                 self.schedule = self.schedule._replace(steps=max(steps // 2, 2), renewal=renewal)
         return records[0]
+
+    @property
+    def _can_bend(self) -> bool:
+        return self.surrogate.can_bend or (bool(self.hidden) and not self.surrogate.reduces_anew)
+
+    def _follower(self) -> int:
+        """Of functions that share a ridge, the one whose own structure counts for most."""
+        spreads = [self.state[block].std() or 1e-300 for block in self.problem.layout.blocks]
+        return min(self.hidden, key=lambda k: self.hidden[k] / spreads[k], default=at.NO_FUNCTION)
 
     def _advance(self, chains: Chains, schedule: Schedule) -> list[Record]:
         return chains.advance(self.model, self.surrogate.tape, schedule, np.arange(len(self.state)))

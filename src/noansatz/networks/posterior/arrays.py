@@ -256,6 +256,7 @@ class Schedule(NamedTuple):
         renewal: The share of the jitter that a block redraws.
         hold_rungs: Whether the scales of y stay as they are.
         bent: Whether exact draws follow the ridge along which the parameters are loose.
+        follower: The one function that follows it, if the others are loose too.
     """
 
     samples: int
@@ -267,6 +268,7 @@ class Schedule(NamedTuple):
     renewal: float = 1.0
     hold_rungs: bool = False
     bent: bool = False
+    follower: int = NO_FUNCTION
 
 
 class Record(NamedTuple):

@@ -138,7 +138,7 @@ def advance(whole: Chain, schedule: Schedule, start: Position, room: Record) -> 
                         _renew_jitter(chain, schedule.renewal)
                     else:
                         _take_steps(chain, schedule.steps, power, schedule.hold_rungs)
-            new = draw_network(chain, schedule.exact, schedule.bent)
+            new = draw_network(chain, schedule.exact, schedule.bent, schedule.follower)
             stale = not (excess == -np.inf or accepted(chain.dice, new - excess))
             if not stale:
                 excess, acceptances = new, acceptances + (sample >= 0 and new > -np.inf)

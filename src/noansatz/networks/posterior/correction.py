@@ -116,7 +116,7 @@ def _log_weight_prior(chain: Chain) -> float:
 
 
 @piece
-def draw_network(chain: Chain, exact: bool, bent: bool) -> float:
+def draw_network(chain: Chain, exact: bool, bent: bool, follower: int) -> float:
     """Set the weights and the state. If `exact`, returns ln(exact / linearised posterior)."""
     position, factor, draw = chain.position, chain.factor, chain.draw
     draw_weights(chain)
@@ -132,7 +132,7 @@ def draw_network(chain: Chain, exact: bool, bent: bool) -> float:
     excess = 0.5 * total(squares)
     if bent:
         excess -= _log_weight_prior(chain)
-        follow_ridge(chain)
+        follow_ridge(chain, follower)
         excess += _log_weight_prior(chain)
     run(chain.tape, draw.memory)
     if len(chain.model.stiff_rows) and not _misses(chain) < _TOLERANCE:

@@ -4,6 +4,8 @@ Where precise data leave a parameter loose, the posterior is a thin ridge, and t
 its tangent. For the parameters that were drawn, Newton's method finds the weights on the ridge. The
 draw moves by as much as they differ from those on the tangent. The move depends on the parameters
 alone and leaves them as they are: it is a shear, which keeps volumes, so the chain stays exact.
+
+Where two functions share a ridge, the weights of one play the part of the parameters.
 """
 
 import math
@@ -42,27 +44,35 @@ def _remove_held(held: Array, rows: int, vector: Array, count: int) -> float:
 
 
 @piece
-def _find_held(chain: Chain) -> None:
-    """Orthonormal directions of the whitened weights that move parameters or stiff rows."""
+def _find_held(chain: Chain, follower: int) -> int:
+    """Orthonormal directions of the whitened weights that move what is loose, or stiff rows."""
     factor, held, count = chain.factor, chain.draw.held, chain.position.used[0]
-    parameters = len(chain.model.parameter_columns)
-    for k in range(len(held)):
+    k = 0
+    for source in range(count + len(chain.model.stiff_rows)):
+        if source < count:
+            function = chain.position.units[factor.order[source], at.FUNCTION]
+            if function != at.NO_FUNCTION and (follower == at.NO_FUNCTION or function == follower):
+                continue
         row = held[k]
         for place in range(count):
-            row[place] = place == k if k < parameters else factor.solved[place, 1 + k - parameters]
-        if k < parameters:
+            row[place] = (
+                place == source if source < count else factor.solved[place, 1 + source - count]
+            )
+        if source < count:
             solve_lower(factor.lower, row, count)
         whole, own = _remove_held(held, 0, row, count), _remove_held(held, k, row, count)
         scale = 1 / math.sqrt(own) if own > 1e-20 * whole else 0.0
         for place in range(count):
             row[place] *= scale
+        k += 1
+    return k
 
 
 @piece
-def _take_away(chain: Chain, whitened: Array) -> float:
+def _take_away(chain: Chain, held: int, whitened: Array) -> float:
     """From the weights, that part of a whitened change which is free. Returns its square."""
     draw, count = chain.draw, chain.position.used[0]
-    square = _remove_held(draw.held, len(draw.held), whitened, count)
+    square = _remove_held(draw.held, held, whitened, count)
     solve_transposed(chain.factor.lower, whitened, 0, count)
     for place in range(count):
         draw.weights[place] -= whitened[place]
@@ -86,15 +96,15 @@ def _fill_gradient(chain: Chain, out: Array) -> None:
 
 
 @piece
-def follow_ridge(chain: Chain) -> None:
+def follow_ridge(chain: Chain, follower: int) -> None:
     """Move the weights and the state. The tape must have the rows of the linearised problem."""
     draw = chain.draw
-    _find_held(chain)
+    held = _find_held(chain, follower)
     fill_deviates(chain, draw.scatter)
-    _take_away(chain, draw.scatter)
+    _take_away(chain, held, draw.scatter)
     for _ in range(_MOST_STEPS):
         _fill_gradient(chain, draw.direction)
-        if not _take_away(chain, draw.direction) > _CLOSE:
+        if not _take_away(chain, held, draw.direction) > _CLOSE:
             break
     for place in range(chain.position.used[0]):
         draw.weights[place] += draw.scatter[place]

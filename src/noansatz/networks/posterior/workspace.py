@@ -65,6 +65,7 @@ def do_run(run: Run) -> Outcome:
     held, moving = (Position(*(part.copy() for part in run.position)) for _ in range(2))
     (slots, fields), rows, stiff = held.units.shape, len(model.base), len(model.stiff_rows)
     sites = padded_size(int(model.functions[:, at.SITES].max(initial=0))) + WIDTH
+    loose = len(model.parameter_columns) if schedule.follower == at.NO_FUNCTION else slots
     factor = Factor(
         order=np.arange(slots),
         outputs=aligned_zeros(slots, sites),
@@ -104,7 +105,7 @@ def do_run(run: Run) -> Outcome:
         network=aligned_zeros(sites),
         memory=run.tape.memory.copy(),
         probed=np.zeros(len(run.probes)),
-        held=np.zeros((len(model.parameter_columns) + stiff, slots)),
+        held=np.zeros((loose + stiff, slots)),
         scatter=np.zeros(slots),
         residuals=aligned_zeros(rows),
     )
