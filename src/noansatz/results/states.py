@@ -61,16 +61,13 @@ def central_state(problem: Problem, mean: Array, samples: Array) -> Array:
     if problem.is_linear or problem.is_linear_in_functions:
         return plain
     with np.errstate(all="ignore"):
-        moved = _with_mean_predictions(problem, mean, samples)
-    if moved is None:
-        return plain
-    moved = with_best_nuisances(problem, moved)
-    before, after = (np.sum(problem.residuals(state) ** 2) for state in (plain, moved))
+        moved = with_best_nuisances(problem, _with_mean_predictions(problem, mean, samples))
+        before, after = (np.sum(problem.residuals(state) ** 2) for state in (plain, moved))
     return moved if after < before - 1 else plain
 
 
-def _with_mean_predictions(problem: Problem, mean: Array, samples: Array) -> Array | None:
-    """The nearest such state, with no nuisances; None if the mean is as good, or there is none."""
+def _with_mean_predictions(problem: Problem, mean: Array, samples: Array) -> Array:
+    """The nearest such state, with the nuisances at zero."""
     from scipy.sparse.linalg import lsmr
 
     predictions = [term.prediction for term in problem.terms]
@@ -78,13 +75,13 @@ def _with_mean_predictions(problem: Problem, mean: Array, samples: Array) -> Arr
     state, samples = mean * is_free, samples * is_free
     wanted = np.concatenate([at_state(part, samples).mean(axis=0) for part in predictions])
     scales, errors = samples.std(axis=0), problem.errors
-    for step in range(_NEWTON_STEPS):
+    for _ in range(_NEWTON_STEPS):
         values, jacobian = stacked(predictions, state)
         gap = (wanted - values) / errors
         if not 0.01 < gap @ gap < np.inf:
-            return state if step and gap @ gap < 1 else None
+            break
         state = state + scales * lsmr(jacobian * scales / errors[:, None], gap, maxiter=100)[0]
-    return state if np.isfinite(state).all() else None
+    return state
 
 
 def with_best_nuisances(problem: Problem, state: Array) -> Array:

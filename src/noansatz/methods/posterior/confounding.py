@@ -9,8 +9,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from noansatz.data.arrays import Array
+from noansatz.methods.posterior.surrogate import tangent
 from noansatz.model.evaluation import at_state
-from noansatz.model.problem import Problem, columns, stacked
+from noansatz.model.problem import Problem, columns
 from noansatz.networks.posterior.arrays import Prior
 
 _MOST_SPLINES = 20
@@ -24,8 +25,7 @@ def hidden_variations(problem: Problem, state: Array) -> dict[int, float]:
     layout = problem.layout
     if len(layout.functions) < 2:
         return {}
-    jacobian = stacked([term.prediction for term in problem.terms], state)[1]
-    jacobian.data[~np.isfinite(jacobian.data)] = 0
+    jacobian = tangent([term.prediction for term in problem.terms], state)[1]
     freedoms, gentle, structures = [], [], []
     for sites, block in zip(layout.sites, layout.blocks, strict=True):
         part, x = columns(jacobian, block) / problem.errors[:, None], sites[:, 0]

@@ -30,7 +30,7 @@ class Surrogate:
     Attributes:
         rows: The residuals, then the violations of the constraints.
         stiff_rows: The constraints, and the data that are far more precise than all others.
-        can_bend: Whether there are parameters whose ridge the functions could follow.
+        has_parameter_ridge: Whether there are parameters for the functions to follow.
         reduces_anew: Whether each model has fewer rows than the tape.
     """
 
@@ -51,8 +51,8 @@ class Surrogate:
         self.stiff_rows = np.r_[precise, conditions]
         self._stiff_variance = np.r_[np.ones(len(precise)), np.full(len(conditions), 1e-200)]
         self._empty_bins = _empty_bins(problem)
-        self.can_bend = bool(problem.layout.parameters and problem.layout.functions)
-        is_plain = len(conditions) + len(self._empty_bins) == 0 and not self.can_bend
+        self.has_parameter_ridge = bool(problem.layout.parameters and problem.layout.functions)
+        is_plain = len(conditions) + len(self._empty_bins) == 0 and not self.has_parameter_ridge
         self.reduces_anew = can_reduce and is_plain and not problem.is_linear
         self.tape = recorded(self.rows, len(state))
         self._operators: tuple[list[Matrix], list[tuple[Array, Array]], Array] | None = None
@@ -62,7 +62,7 @@ class Surrogate:
     ) -> tuple[Array, list[Matrix], list[tuple[Array, Array]], Array]:
         values = np.concatenate([at_state(part, state) for part in rows])
         if self._operators is None or not self.problem.is_linear:
-            jacobian = _tangent(rows, state)[1]
+            jacobian = tangent(rows, state)[1]
             blocks = [columns(jacobian, block) for block in self.problem.layout.blocks]
             by_parameter = jacobian[:, self.problem.layout.parameter_block].T.toarray()
             self._operators = blocks, [as_runs(block) for block in blocks], by_parameter
@@ -170,7 +170,7 @@ def _precise_rows(jacobian: Matrix) -> Array:
     return np.sort(largest[: gaps[-1] + 1 if len(gaps) else 0])
 
 
-def _tangent(rows: Sequence[Expression], state: Array) -> tuple[Array, Matrix]:
+def tangent(rows: Sequence[Expression], state: Array) -> tuple[Array, Matrix]:
     values, jacobian = stacked(rows, state)
     jacobian.data[~np.isfinite(jacobian.data)] = 0
     return values, jacobian
@@ -178,7 +178,7 @@ def _tangent(rows: Sequence[Expression], state: Array) -> tuple[Array, Matrix]:
 
 def _reduced(rows: Sequence[Expression], state: Array) -> Expression:
     """As few residuals as there are unknowns, with the same sum of squares as the tangent's."""
-    values, jacobian = _tangent(rows, state)
+    values, jacobian = tangent(rows, state)
     constant = values - jacobian @ state
     triangle = np.empty((0, jacobian.shape[1] + 1))
     for start in range(0, len(constant), _ROWS_AT_ONCE):

@@ -142,7 +142,8 @@ class WarmUp:
 
     @property
     def _can_bend(self) -> bool:
-        return self.surrogate.can_bend or (bool(self.hidden) and not self.surrogate.reduces_anew)
+        has_ridge = self.surrogate.has_parameter_ridge or bool(self.hidden)
+        return has_ridge and not self.surrogate.reduces_anew
 
     def _follower(self) -> int:
         """Of functions that share a ridge, the one whose own structure counts for most."""
