@@ -30,9 +30,18 @@ Sizes = Mapping[str, float]
 
 
 def common_factor(sizes: Sizes, parameters: Mapping[str, Any]) -> Any:
-    """From samples or from expressions. It levels off, so that it is never zero."""
-    factor = 1 + sum(size * parameters[name] for name, size in sizes.items())
+    """From samples or from expressions."""
+    return levelled(1 + sum(size * parameters[name] for name, size in sizes.items()))
+
+
+def levelled(factor: Any) -> Any:
+    """A factor that is usually one, kept away from zero."""
     return np.logaddexp(_SHARPNESS * factor, _SHARPNESS * _LEAST_FACTOR) / _SHARPNESS
+
+
+def bends(variance: float, signal: float) -> bool:
+    """Whether a factor of this variance curves the ridge of data `signal` errors above zero."""
+    return variance * signal > _MOST_BEND
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +61,7 @@ def normalised(problem: Problem) -> tuple[Problem, Sizes]:
     weights = (np.concatenate([o.data.y for o in problem.observations]) / problem.errors) ** 2
     sizes = {name: float(weights @ shift / (weights.sum() or 1)) for name, shift in shifts.items()}
     variance = sum(size**2 for size in sizes.values())
-    is_needed = variance * np.sqrt(weights.sum()) > _MOST_BEND
+    is_needed = bends(variance, math.sqrt(weights.sum()))
     is_needed &= variance > SMALL**2 or not problem.all_constraints
     if not (is_needed and problem.is_linear_in_functions):
         return problem, {}

@@ -13,6 +13,7 @@ from noansatz.methods.posterior.blurring import with_spare_units
 from noansatz.methods.posterior.chains import Chains
 from noansatz.methods.posterior.confounding import never_flat
 from noansatz.methods.posterior.modes import MODE
+from noansatz.methods.posterior.own_factors import Divisors, curved_factors, divided, loose_factors
 from noansatz.methods.posterior.preparation import UnknownNoise, prepare
 from noansatz.methods.posterior.sampling import merged, sample
 from noansatz.methods.posterior.taming import tame_samples
@@ -34,15 +35,23 @@ PRIOR = Prior()
 
 def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> Solution:
     prepared = prepare(problem)
-    warm = WarmUp(prepared)
+    breadth = max(len(prepared.problem.functions), 1)
+
+    def warmed(divisors: Divisors, known: Array | None = None) -> tuple[WarmUp, Chains, Record]:
+        warm = WarmUp(prepared._replace(problem=divided(prepared.problem, divisors)), known)
+        most_units = _MOST_UNITS * breadth + len(warm.model.stiff_rows)
+        prior = never_flat(PRIOR) if warm.hidden else PRIOR
+        prior = with_spare_units(prior, breadth) if warm.is_blurred else prior
+        start = first_position(warm.model, prior, most_units, len(prepared.noises))
+        chains = Chains(start, options.chains, prior, seed, runner)
+        return warm, chains, warm.run(chains, breadth)
+
+    divisors = curved_factors(prepared.problem)
+    warm, chains, late = warmed(divisors)
+    if not divisors and (divisors := loose_factors(warm.problem, warm.state, late.values)):
+        warm, chains, late = warmed(divisors, warm.state)
+    _require_constraints(warm, late)
     layout = warm.problem.layout
-    breadth = max(len(layout.functions), 1)
-    most_units = _MOST_UNITS * breadth + len(warm.model.stiff_rows)
-    prior = never_flat(PRIOR) if warm.hidden else PRIOR
-    prior = with_spare_units(prior, breadth) if warm.is_blurred else prior
-    start = first_position(warm.model, prior, most_units, len(prepared.noises))
-    chains = Chains(start, options.chains, prior, seed, runner)
-    _require_constraints(warm, warm.run(chains, breadth))
     each = -(-options.samples // options.chains)
     wanted = min(options.effective_samples, options.samples / 2)
     sampled = sample(chains, warm, each, wanted, options.patience * breadth)
@@ -60,6 +69,9 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     values = record.values[kept, record.values.shape[1] - len(layout.parameters) :].T
     parameters = {p.name: row.copy() for p, row in zip(layout.parameters, values, strict=True)}
     diagnostics = account(cores, sampled, chains, len(tame))
+    for function, divisor in divisors.items():
+        factors = Distribution({}, parameters, Samples()).estimate(divisor).samples
+        cores[function.name] = cores[function.name].divided(factors)
     if sizes := prepared.normalisations:
         unseen = stream(seed, 0).standard_normal((len(sizes), count))
         parameters = dict(zip(sizes, unseen, strict=True)) | parameters

@@ -38,12 +38,12 @@ _STRAIGHT = 0.95
 class WarmUp:
     """The reference state, with the scales and the linearised model that go with it."""
 
-    def __init__(self, prepared: Prepared) -> None:
+    def __init__(self, prepared: Prepared, known: Array | None = None) -> None:
         problem, self._noise_rows = prepared.problem, prepared.noise_rows
         self._has_x_errors = any(o.data.x_error is not None for o in problem.observations)
         self.problem, self._points = problem, prepared.points
         layout, seen = problem.layout, supports(problem)
-        self.state, self._direct = first_guess(problem)
+        self.state, self._direct = first_guess(problem) if known is None else (known, True)
         self._resolutions = resolutions(problem, self.state)
         self.shares = [support.share for support in seen]
         self.x_scales = [
