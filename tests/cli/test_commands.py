@@ -93,6 +93,7 @@ def test_export_goes_by_suffix(run, tmp_path):
     ("line", "message"),
     [
         ("fit nothing.csv", "nothing.csv"),
+        ("fit table.csv ./table.csv", "would count twice"),
         ("fit table.csv --fix 0", "write X=VALUE"),
         ("fit table.csv --fix 0=1 --fix 0=2", "two different values"),
         ("fit table.csv --method evidense", "Did you mean 'evidence'"),

@@ -15,6 +15,7 @@ from noansatz.data.arrays import whole_number
 from noansatz.data.errors import InputError, one_of, unknown_name
 from noansatz.data.measurements import Data
 from noansatz.data.paths import as_path
+from noansatz.data.together import require_same_units
 from noansatz.methods.base import Method
 from noansatz.methods.blas import one_blas_thread
 from noansatz.methods.checkpoints import Checkpoint
@@ -106,6 +107,7 @@ def as_problem(
     for option in options.keys() - known:
         raise unknown_name("option", option, [*known, *list(signature(fit).parameters)[1:-1]])
     if given and all(isinstance(one, Data) for one in given):
+        require_same_units(given)
         counted = any(one.counts is not None for one in given) and "baseline" not in options
         function = Function(**{"positive": positive or counted, **options})
         given = [Observation(function, one) for one in given]

@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from noansatz.api.result import Fit
 from noansatz.data.arrays import Array, whole_number
 from noansatz.data.errors import InputError, one_of
 from noansatz.data.measurements import Data
+from noansatz.data.together import are_same
 from noansatz.methods.reweighting import FORMULAS, reweighted, selected
 from noansatz.model.observations import Observation
 from noansatz.results.measures import Samples
@@ -56,14 +55,8 @@ def reweight(fit: Fit, data: Any, *, formula: str = "likelihood", least: int = 2
     if not given or not all(isinstance(one, Observation) for one in given):
         raise InputError("reweight takes Observation(prediction, data); or Data, for one function")
     old = [observation.data for observation in fit.solution.problem.observations]
-    if any(_are_same(one.data, used) for one in given for used in old):
+    new = [observation.data for observation in given]
+    if any(are_same(one, used) for k, one in enumerate(new) for used in (*old, *new[:k])):
         raise InputError("these data are in the fit already: reweighting would count them twice")
     solution = reweighted(fit.solution, given, formula, whole_number(least, "least"), fit.seed)
     return Reweighted(solution, fit.method, fit.seed)
-
-
-def _are_same(new: Data, old: Data) -> bool:
-    """By content, since a file may be read again. Equal counts or single values may be chance."""
-    if len(new) < 3 or new.counts is not None:
-        return new is old
-    return all(np.array_equal(getattr(new, k), getattr(old, k)) for k in ("x", "y", "point_error"))

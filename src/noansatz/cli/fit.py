@@ -1,9 +1,11 @@
 """The command `fit`."""
 
 import argparse
+from itertools import combinations
 from typing import Any
 
 from noansatz.cli import options, presenting, reading
+from noansatz.data.errors import InputError
 
 
 def register(subparsers: Any) -> None:
@@ -18,8 +20,14 @@ def register(subparsers: Any) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     from noansatz.api.fitting import fit
+    from noansatz.data.together import are_same
 
     data = [reading.read_data(path, arguments) for path in arguments.files]
+    for (path, one), (other_path, other) in combinations(
+        zip(arguments.files, data, strict=True), 2
+    ):
+        if path == other_path or are_same(one, other):
+            raise InputError(f"{path} and {other_path} hold the same data, which would count twice")
     with options.fit_options(arguments) as chosen:
         presenting.prepare_folder(arguments, [*arguments.files, *options.files_named(arguments)])
         result = fit(data, **chosen)

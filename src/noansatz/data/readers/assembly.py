@@ -10,8 +10,9 @@ import numpy as np
 from noansatz.data.arrays import Array, refuse_rows
 from noansatz.data.errors import InputError, RowError
 from noansatz.data.measurements import Asymmetric, Data, owned_key
-from noansatz.data.readers import limits, matrices
-from noansatz.data.readers.budget import Budget, absolute, budget_of, in_quadrature, matching_labels
+from noansatz.data.readers import limits, matrices, units
+from noansatz.data.readers.budget import Budget, budget_of, in_quadrature, matching_labels
+from noansatz.data.readers.error_sizes import as_source, remarks
 from noansatz.data.readers.matrices import Points
 from noansatz.data.readers.names import Y_NAMES, key_of, meaning_of
 from noansatz.data.readers.options import NONE, Options, spelt
@@ -39,6 +40,13 @@ class Assembly:
         self.kept, dropped = kept_rows(table, roles.y, budget.columns, self.others, options)
         self.budget = budget.keeping(self.kept)
         self.notes = [*table.notes, *self._columns_note(), *dropped, *budget.notes]
+        errors = [(column, roles.y) for column in budget.columns]
+        errors += [(roles.x_error, x) for x in roles.x if roles.x_error]
+        for error, of in errors:
+            if units.are_at_odds(error.unit, of.unit):
+                problem = f"{error.label} is not in the units of {of.label}"
+                raise table.ambiguous(problem, f"Convert it, or choose with {spelt('error')}")
+            self.notes += remarks(error, of)
 
     def data(self) -> Data:
         """The measurements. A problem in one of them is reported at its place in the file."""
@@ -99,7 +107,7 @@ class Assembly:
                 return {"bins": np.sort(x.edges[kept], axis=1)}
             self.notes.append("Only some rows have bins, so each bin stands for its centre.")
         bars = [source.size for source in x.errors if self.options.x_error != NONE]
-        bars = [absolute(roles.x_error, x)] if roles.x_error else bars
+        bars = [as_source("", roles.x_error, x).size] if roles.x_error else bars
         return {"x": x.values[kept], "x_error": _combined_bars(bars, kept)}
 
     def _values(self) -> dict[str, Any]:

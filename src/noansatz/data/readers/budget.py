@@ -8,7 +8,8 @@ import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, unknown_name
-from noansatz.data.readers.names import key_of, meaning_of
+from noansatz.data.readers.error_sizes import as_source
+from noansatz.data.readers.names import key_of, meaning_of, without_subject
 from noansatz.data.readers.options import NONE, Options, spelt
 from noansatz.data.readers.roles import Roles, entries, error_column
 from noansatz.data.readers.table import Column, Source, Table, listed
@@ -104,7 +105,7 @@ def budget_of(table: Table, roles: Roles, options: Options) -> Budget:
         own = [*roles.y.errors, *_paired(columns, table, roles.y)]
         own = _without_repeats([s for s in own if s.label not in taken], budget, table)
         labels = {source.label for source in own}
-        budget.columns += [c for c in columns if _label(c, table) in labels]
+        budget.columns += [c for c in columns if _label(c, table, roles.y) in labels]
         _sort(budget, own, options, table, roles.y)
     elif options.independent:
         raise InputError(f"give either {spelt('error')} or {spelt('independent')}, not both")
@@ -126,7 +127,7 @@ def _choose(budget: Budget, table: Table, roles: Roles, options: Options) -> Non
             if column in (roles.y, *roles.x, *budget.columns) and given is not options.error_minus:
                 raise table.ambiguous(f"{table.title(column)} is used twice", "Check the options")
             budget.columns.append(column)
-            found.append(Source(table.title(column), absolute(column, roles.y, in_percent)))
+            found.append(as_source(table.title(column), column, roles.y, in_percent))
         return found
 
     budget.independent += sources(options.error)
@@ -140,46 +141,32 @@ def _choose(budget: Budget, table: Table, roles: Roles, options: Options) -> Non
     budget.correlated += sources(options.systematics)
 
 
-def absolute(error: Column, of: Column, in_percent: bool = False) -> Array:
-    """A column of errors in the units of its values.
-
-    The percent error of a value that is itself in percent is absolute, unless called relative.
-    """
-    meaning = meaning_of(error.name, error.unit)
-    percent = error.percent | meaning.percent
-    if not meaning.relative and (meaning_of(of.name, of.unit).percent or np.any(of.percent)):
-        percent = False
-    percent = percent | in_percent
-    if not meaning.relative and not np.any(percent):
-        return error.values
-    scale = np.where(percent, abs(of.values) / 100, abs(of.values) if meaning.relative else 1)
-    return error.values * scale
+def _label(column: Column, table: Table, y: Column) -> str:
+    name = without_subject(table.title(column), y.name)
+    return (meaning_of(name).stem or "error") if _side(column, y) else name
 
 
-def _stem(column: Column) -> str:
-    return meaning_of(column.name).stem or "error"
-
-
-def _label(column: Column, table: Table) -> str:
-    return _stem(column) if meaning_of(column.name).side else table.title(column)
+def _side(column: Column, y: Column) -> int:
+    return meaning_of(without_subject(column.name, y.name)).side
 
 
 def _paired(columns: Sequence[Column], table: Table, y: Column) -> list[Source]:
     """Columns of errors as sources; an upper and a lower one of the same name make one."""
     sources = []
     for column in columns:
-        side = meaning_of(column.name).side
-        mates = [c for c in columns if _stem(c) == _stem(column) and c is not column]
-        mates = [c for c in mates if meaning_of(c.name).side == -side]
+        side, label = _side(column, y), _label(column, table, y)
+        mates = [
+            c for c in columns if side and _side(c, y) == -side and _label(c, table, y) == label
+        ]
         if side and len(mates) != 1:
             remedy = f"Give {spelt('error_plus')} and {spelt('error_minus')}, or {spelt('error')}"
             raise table.ambiguous(f"{column.name} is one side of an error", remedy)
         if side > 0:
-            up, down = absolute(column, y), absolute(mates[0], y)
+            up, down = (as_source(label, one, y).plus for one in (column, mates[0]))
             # Lower errors that are all positive are sizes; otherwise they are signed shifts.
-            sources.append(Source(_stem(column), up, down if (down < 0).any() else -down))
+            sources.append(Source(label, up, down if (down < 0).any() else -down))
         elif not side:
-            sources.append(Source(table.title(column), absolute(column, y)))
+            sources.append(as_source(label, column, y))
     return sources
 
 

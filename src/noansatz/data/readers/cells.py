@@ -16,18 +16,22 @@ _SIZE = rf"{_MANTISSA}{_POWER}"
 _NUMBER = rf"[+-]?{_SIZE}"
 _LABEL = r"(?: ?\(?([A-Za-z]{3,})\.?\)?)?"
 
-_PLAIN = re.compile(rf"({_NUMBER}|[+-]?(?i:nan|inf|infinity)) ?(%?)")
+_PLAIN = re.compile(rf"(?:± ?)?({_NUMBER}|[+-]?(?i:nan|inf|infinity)) ?(%?)")
 _BRACKETS = re.compile(rf"([+-]?{_MANTISSA})((?: ?\([\d.,]+\))+)({_POWER})")
 _SHIFT = re.compile(rf" ?(?:± ?({_SIZE}) ?(%?)|\+({_SIZE}) ?(%?)[ /]?-({_SIZE}) ?(%?)){_LABEL}")
 _SHIFTED = re.compile(rf"\(?({_NUMBER})((?:{_SHIFT.pattern})+)\)?(?P<power>{_POWER})")
+_SIDES = re.compile(rf"\+({_SIZE}) ?(%?) ?/? ?-({_SIZE}) ?\2")
 _RANGE = re.compile(rf"[\[(]?({_NUMBER}) ?(?:-|--|to|TO|\.\.|;|, ) ?({_NUMBER})[\])]?")
+_FORMS = (_PLAIN, _SIDES, _BRACKETS, _SHIFTED, _RANGE)
 
 _SIGNS = str.maketrans("−–‐‑\u00a0\u202f\u2009’⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "----   '0123456789-+", "${}")
+TIMES = r"(?:[×x·*]|\\times|\\cdot) ?10"
+_POWER_OF_ERROR = re.compile(rf"[-+\d., ]+(?:±|\\pm|\+/?-)[\d., ]+{TIMES}.*")
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
         (r"\\pm|\+/?-", "±"),
-        (r" ?(?:[×x·*]|\\times|\\cdot) ?10(?:\^|\*\*)?\(?([+-]?\d+)\)?", r"e\1"),
+        (rf" ?{TIMES}(?:\^|\*\*)?\(?([+-]?\d+)\)?", r"e\1"),
         (r" ?_(-[\d.,]+) ?\^(\+[\d.,]+)", r"\2\1"),
         (r" ?[\^_](?=[+-])|\\(?=%)|^'|^=?\"|\"$", ""),
         (r"^([+-]?\d*\.\d{3,})([+-][123]\d\d)$", r"\1e\2"),  # Fortran drops the E of long powers.
@@ -53,7 +57,7 @@ def is_number(cell: str) -> bool:
     if not 0 < len(cell) < 200:
         return False
     cell = _tidied(cell)
-    if not any(form.fullmatch(cell) for form in (_PLAIN, _BRACKETS, _SHIFTED, _RANGE)):
+    if not any(form.fullmatch(cell) for form in _FORMS):
         return False
     return all(
         len(re.findall("[.,]", digits)) < 2 or any(g.fullmatch(digits) for g in _GROUPED.values())
@@ -120,6 +124,7 @@ class _Cell:
     percent: bool = False
     errors: list[tuple[str, float, float]] = field(default_factory=list)
     edges: tuple[float, float] | None = None
+    lower: float | None = None
 
 
 def _parsed(cell: str, marks: Marks) -> _Cell:
@@ -127,7 +132,15 @@ def _parsed(cell: str, marks: Marks) -> _Cell:
         return _Cell(float(marks.plain(cell)))
     if not is_number(cell):
         raise ValueError(cell)
+    if _POWER_OF_ERROR.fullmatch(cell.translate(_SIGNS)):
+        raise _DoubtError(
+            f"{cell}, whose power of ten may be for both numbers or for the error alone. "
+            "Write (1.1 ± 0.2) × 10^-3, or 1.1 ± 0.2e-3"
+        )
     cell = _tidied(cell)
+    if found := _SIDES.fullmatch(cell):
+        up, down = (float(marks.plain(size)) for size in found.group(1, 3))
+        return _Cell(up, percent=bool(found[2]), lower=down)
     if found := _PLAIN.fullmatch(cell):
         return _Cell(float(marks.plain(found[1])), percent=bool(found[2]))
     if found := _BRACKETS.fullmatch(cell):
@@ -194,7 +207,12 @@ def parse_column(name: str, cells: Sequence[str], marks: Marks, unit: str = "") 
     if any(cell.edges for cell in read.values()):
         edges = np.full((size, 2), np.nan)
         edges[list(read)] = [cell.edges or (cell.value, cell.value) for cell in read.values()]
-    return Column(name, values, unit, texts, doubts, percent, _sources(read, size), edges)
+    lower = None
+    if any(cell.lower is not None for cell in read.values()):
+        lower = values.copy()
+        lower[list(read)] = [c.value if c.lower is None else c.lower for c in read.values()]
+    errors = _sources(read, size)
+    return Column(name, values, unit, texts, doubts, percent, errors, edges, lower=lower)
 
 
 def _sources(read: dict[int, _Cell], size: int) -> list[Source]:

@@ -14,10 +14,10 @@ from noansatz.data.readers import limits
 from noansatz.data.readers.budget import Budget, in_quadrature, matching
 from noansatz.data.readers.options import Options, spelt
 from noansatz.data.readers.table import Column, Source, Table, listed
+from noansatz.data.readers.units import PREFIXES
 
 _AGREEMENT = 0.25
 """Between a covariance's diagonal and quoted errors, which often have one digit."""
-_BARNS = {"a": -18, "f": -15, "p": -12, "n": -9, "u": -6, "µ": -6, "μ": -6, "m": -3}
 
 
 @dataclass(frozen=True)
@@ -188,7 +188,7 @@ def in_units_of(y: Column, matrix: Array, table: Table, scale: float | None) -> 
         for unit in (table.columns[-1].unit, y.unit)
     ]
     if scale is None and units[0] and units[1]:
-        theirs, ours = (_BARNS[unit[1].lower()] for unit in units if unit)
+        theirs, ours = (PREFIXES[unit[1].lower()] for unit in units if unit)
         scale = 10.0 ** (2 * (theirs - ours))
     return (matrix, "") if scale in (None, 1) else (matrix * scale, f", times {scale:g}")
 

@@ -32,6 +32,9 @@ X_NAMES = _vocabulary("x xvalue xval xdata")
 COUNT_NAMES = _vocabulary("count counts events entries nevents")
 INDEX_NAMES = _vocabulary("index idx id i n no nr num row point bin unnamed0")
 
+CONFIDENCE = re.compile(
+    r"(?i)(?<![\d.])(?<!sys)(?<!syst)((?:68|90|95|99)(?:\.\d+)?) ?%(?: ?C\.?[LI]\b)?"
+)
 _JOINED = re.compile(
     r"(?<=[a-z])(?=Err|Unc|Stat|Sys|Lumi|Norm|Low|High|err(?:or)?\b)"
     r"|(?i:(?<=sys|err|unc)|(?<=syst|stat)|(?<=error))(?=\d)"
@@ -55,6 +58,14 @@ def words_of(name: str) -> list[str]:
 def key_of(name: str) -> str:
     """A name without case, spaces and punctuation."""
     return "".join(words_of(name))
+
+
+def without_subject(name: str, subject: str) -> str:
+    """The error of v_rel is not relative for being called v_rel_err."""
+    words, own = " ".join(words_of(name)), words_of(subject)
+    if _NORMALISATION.union(_QUALIFIERS - _FILLERS).intersection(own) and " ".join(own) in words:
+        return words.replace(" ".join(own), "", 1).strip() or name
+    return name
 
 
 def name_and_unit(heading: str) -> tuple[str, str]:
@@ -103,6 +114,7 @@ class Meaning:
 
 def meaning_of(name: str, unit: str = "") -> Meaning:
     """Read a name."""
+    name, unit = CONFIDENCE.sub(" ", name), CONFIDENCE.sub(" ", unit)
     words = words_of(re.sub(r"(?i)^([xy]|e[xy]|d[xy])(low|high|min|max|lo|hi)$", r"\1 \2", name))
     found, with_unit = set(words), {*words, *words_of(unit)}
     rest = [word for word in words if word not in _QUALIFIERS]

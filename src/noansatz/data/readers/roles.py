@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from noansatz.data.errors import InputError
-from noansatz.data.readers import names
+from noansatz.data.readers import names, units
 from noansatz.data.readers.names import key_of, meaning_of
 from noansatz.data.readers.options import NONE, Options, spelt
 from noansatz.data.readers.table import Column, Table, listed
@@ -17,6 +17,7 @@ type Owners = dict[Column, Column | None]
 """The columns that are errors, each with the column that its name ties it to, if any."""
 
 _DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{2,4}|\d\d?:\d\d")
+_FIGURE = re.compile(r"\W{0,3}\d")
 _CHOOSE = f"Choose with {spelt('x')}, {spelt('y')} and {spelt('error')}"
 
 
@@ -73,7 +74,7 @@ def assign_roles(table: Table, options: Options) -> Roles:
         raise table.ambiguous("one column is given as both x and y", _CHOOSE)
 
     numeric = [c for c in table.columns if c.role != "spare" and (c.is_numeric or c.role)]
-    named = [c for c in table.columns if c.name and (c in numeric or c.is_empty)]
+    named = [c for c in table.columns if c.name and (c in numeric or c.is_empty or _has_figures(c))]
     owners = {} if any(c.role for c in numeric) else _error_owners(named, numeric, [y, *x])
     values = [c for c in numeric if c not in owners and c not in taken]
     values = _without_index(values, table, needed=(y is None) + (not x and not bins), y=y)
@@ -112,6 +113,11 @@ def assign_roles(table: Table, options: Options) -> Roles:
     return roles
 
 
+def _has_figures(column: Column) -> bool:
+    """Errors that cannot be read, such as '<0.01', must be refused and not passed over."""
+    return bool(_FIGURE.match(column.cell(0))) and meaning_of(column.name).is_error
+
+
 def _error_options(table: Table, options: Options) -> list[Column]:
     """The columns that options use for errors, exposures and groups."""
     if any(column.errors for column in table.columns):
@@ -136,7 +142,12 @@ def _error_owners(
         if column in values:
             continue
         if meaning.is_error:
-            owners[column] = _subject(meaning.subject, others, column) or owner
+            spelt_out = [
+                c for c in others if names.without_subject(column.name, c.name) != column.name
+            ]
+            owners[column] = (
+                spelt_out[-1] if spelt_out else _subject(meaning.subject, others, column) or owner
+            )
         elif owner and (numeric.index(owner) > 0 or len(numeric) > 2):
             owners[column] = owner
         elif column in numeric and _is_bare_error(column, doubtful, others, numeric):
@@ -266,8 +277,9 @@ def _is_other_quantity(column: Column, owners: Owners, table: Table) -> bool:
 
 
 def _owner(error: Column, owners: Owners, table: Table) -> Column | None:
-    """The column that an error's name gives, or else the nearest one of values to its left."""
+    """The column that an error's name gives, or else the nearest to its left in such units."""
     before = table.columns[: table.columns.index(error)]
+    before = [c for c in before if not units.are_at_odds(c.unit, error.unit)] or before
     nearest = next((c for c in reversed(before) if c.is_numeric and c not in owners), None)
     return owners[error] or nearest
 

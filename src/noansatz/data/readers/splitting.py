@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from noansatz.data.errors import InputError
-from noansatz.data.readers.cells import is_number
+from noansatz.data.readers.cells import TIMES, is_number
 
 SPACE = " "
 """As a separator: any run of spaces and tabs."""
@@ -16,7 +16,8 @@ COMMENT = re.compile(r'\s*"?(?:#(?!N/A|[A-Z/0]+[!?])|%|!|//)[#%!/]*')
 _REMARK = re.compile(r"\s(?:#(?!N/A|[A-Z/0]+[!?])|!|//)[^\"]*$")
 _LATEX = re.compile(r"\\\\.*|\\(?:hline|(?:top|mid|bottom)rule)")
 _WORD = re.compile(
-    r'"([^"]*)"|((?:[^ \t]|[ \t]+(?=±|\+/?-|\\pm|%(?:\s|$)|\(\d+\)|\((?:stat|sys)|[×x] ?10\^)'
+    rf'"([^"]*)"|((?:[ \t]*{TIMES}(?=[\^⁻¹²³⁴⁵⁶⁷⁸⁹])|[^ \t]'
+    r"|[ \t]+(?=±|\+/?-|\\pm|%(?:\s|$)|\(\d+\)|\((?:stat|sys))"
     r"|(?:(?<=±)|(?<=\+-)|(?<=\+/-)|(?<=\\pm))[ \t]+)+)"
 )
 _NEEDS_CARE = re.compile(r"[^\w \t.,+-]|\+-|x ?10")
@@ -75,7 +76,7 @@ def find_separator(lines: Sequence[str]) -> str:
             elif _STARTS_LIKE_NUMBER.match(cell):
                 broken[separator] += 1
     # Commas in numbers and years in remarks can make more numbers than the true separator does.
-    for separator in candidates[:3]:
+    for separator in candidates[:4]:
         everywhere = sum(separator in line.strip() for line in digits) > len(digits) / 2
         if everywhere and numbers[separator] and broken[separator] <= broken[SPACE]:
             return separator

@@ -38,6 +38,7 @@ class Column:
         doubts: Why a cell that looks like a number was not read, by row.
         percent: Which cells end in a percent sign.
         errors: Those written in the same cells, or that the format attaches.
+        lower: Where the cells are errors such as +0.5/-0.7, the sizes of the lower ones.
         edges: (n, 2), where the cells are ranges.
         role: "x", "y" or "counts", where the format says so.
         covariance: (n, n), where the source correlates the errors.
@@ -53,6 +54,7 @@ class Column:
     edges: Array | None = None
     role: str = ""
     covariance: Array | None = None
+    lower: Array | None = None
 
     @property
     def label(self) -> str:
