@@ -170,3 +170,12 @@ def test_a_matrix_is_sought_beside_the_card_and_never_in_the_working_folder(tmp_
         read_card("analysis/card.toml")
     (folder / "r.txt").write_text("1 0.5\n0.5 1")
     assert read_card("analysis/card.toml").problem.observations[0].data.covariance[0, 1] == 0.5
+
+
+def test_a_result_that_fails_does_not_cost_the_fit(card, capsys, tmp_path):
+    path = card("derivative(g)(1)", "integral(g / x, 0, 1)")
+    assert main(["run", path, "--out", str(tmp_path / "out")]) == 2
+    printed = capsys.readouterr()
+    assert "results.slope: the integral from 0 to 1 does not converge" in printed.err
+    assert "area" in printed.out
+    assert na.load(tmp_path / "out" / "result.fit")["g"](0) == pytest.approx(1)

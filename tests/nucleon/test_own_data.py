@@ -66,6 +66,8 @@ def test_a_reweighted_fit_is_saved_whole(ff, tmp_path):
     after = ff.reweight(Measurement("ep", data))
     assert (after.rosenbluth(2.0, 30.0).value - section.value[0]) > 0.1 * section.std[0]
     after.save(tmp_path / "mine.fit")
+    with pytest.raises(na.InputError, match="holds nucleon form factors"):
+        na.load(tmp_path / "mine.fit")
     loaded = nucleon.form_factors(tmp_path / "mine.fit")
     assert loaded.charged_current(1.0).value == after.charged_current(1.0).value
     assert loaded.verdict.points == 703

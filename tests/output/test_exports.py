@@ -225,3 +225,11 @@ def test_gvars_keep_the_correlations(fit, gaussian_fit, joint_fit):
     )
     with pytest.raises(na.InputError, match="different fits"):
         fit.at(1).to_gvar(joint_fit["c"])
+
+
+def test_an_error_far_below_the_value_is_exported(tmp_path):
+    x = np.linspace(0, 0.3, 40)
+    fit = na.fit(na.Data(x, np.random.default_rng(0).normal(1e12 + 30 * np.sin(20 * x), 3), 3))
+    fit.export(tmp_path / "clock.py")
+    error = runpy.run_path(str(tmp_path / "clock.py"))["clock_error"]
+    np.testing.assert_allclose([error(at) for at in x], fit.std(x), rtol=0.02)

@@ -17,7 +17,7 @@ from noansatz.output.origin import Origin, present_origin
 from noansatz.output.saving.archive import write_parts
 from noansatz.output.summary import summarise, verdict_text
 from noansatz.results.budget import error_budget
-from noansatz.results.curve import Curve
+from noansatz.results.curve import Curve, with_fine_integrals
 from noansatz.results.estimate import Estimate
 from noansatz.results.propagation import propagate
 from noansatz.results.solution import Solution
@@ -79,6 +79,7 @@ class Fit(FittedCurve):
         """The `Estimate` of values such as `f(x) * g(x)`, or the `Curve` of a curve: `f / g`."""
         if not isinstance(prediction, Expression):
             raise InputError("predict takes an expression, such as f(x) * g(x); for x, call fit(x)")
+        prediction = with_fine_integrals(prediction, self.distribution)
         if prediction.is_curve:
             return self._sibling(prediction)
         return self.distribution.estimate(prediction)

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from noansatz.cli import options, presenting
+from noansatz.data.errors import InputError
 
 
 def register(subparsers: Any) -> None:
@@ -39,5 +40,12 @@ def run(arguments: argparse.Namespace) -> None:
     }
     with options.running_options(arguments) as running:
         result = fit(problem.observations, **(described | running))
-    results = {name: result.predict(formula) for name, formula in card.results.items()}
+    results, faults = {}, []
+    for name, formula in card.results.items():
+        try:
+            results[name] = result.predict(formula)
+        except InputError as fault:  # The fit and the other results are still wanted.
+            faults.append(f"results.{name}: {fault}")
     presenting.present(result, arguments, results, card.text)
+    if faults:
+        raise InputError("\n".join(faults))

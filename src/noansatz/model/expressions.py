@@ -7,7 +7,7 @@ Calling a curve on points gives values.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from noansatz.data.arrays import Array, finite, whole_number
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.model.operations import COMPOSITES, OPERATIONS
-from noansatz.model.quadrature import integration_rule
+from noansatz.model.quadrature import edges_for_known, integration_rule
 
 type Matrix = Any
 """A two-dimensional NumPy array, or a SciPy sparse array."""
@@ -91,6 +91,11 @@ class Expression:
 
     def __call__(self, x: ArrayLike) -> Expression:
         """The values of a curve at x: a number, (n,) or (n, columns)."""
+        if isinstance(x, Expression):
+            raise InputError(
+                "a curve is taken at known numbers, not at an expression. "
+                "For a small shift c of x, write f + c * f.derivative()"
+            )
         given = finite(x, "the x at which a curve is taken")
         if self.shape:
             raise InputError("this expression is already a vector of values, not a curve in x")
@@ -115,8 +120,19 @@ class Expression:
 
     def integral(self, a: float, b: float) -> Expression:
         """The curve's integral from a to b."""
-        nodes, weights = integration_rule(a, b)
-        return weights @ self(nodes)
+
+        def known_factors(points: Array) -> Array:
+            made = (node for node in self(points).nodes if node not in self.nodes and node.shape)
+            return np.array([node.value for node in made if isinstance(node, Constant)])
+
+        integral = self.over_panels(edges_for_known(known_factors, a, b), b - a)
+        vars(integral)["integrand"] = self, a, b
+        return integral
+
+    def over_panels(self, edges: Array, direction: float) -> Expression:
+        """The curve's integral over panels with rising edges, with the sign of `direction`."""
+        nodes, weights = integration_rule(edges)
+        return np.sign(direction) * weights @ self(nodes)
 
     def sum(self, axis: None = None, out: None = None) -> Expression:
         """The sum of a vector's values."""
@@ -249,11 +265,17 @@ class Apply(Expression):
 
 @dataclass(frozen=True, eq=False)
 class Linear(Expression):
-    """A matrix acting on a vector."""
+    """A matrix acting on a vector.
+
+    Attributes:
+        integrand: If this is an integral, its curve and limits, so that a result can integrate
+            more finely. It is not saved.
+    """
 
     matrix: Matrix
     vector: Expression
     gives_number: bool = False
+    integrand: ClassVar[tuple[Expression, float, float] | None] = None
 
     @property
     def operands(self) -> tuple[Expression, ...]:
@@ -264,7 +286,9 @@ class Linear(Expression):
         return () if self.gives_number else self.matrix.shape[:1]
 
     def with_operands(self, *operands: Expression) -> Expression:
-        return Linear(self.matrix, operands[0], self.gives_number)
+        changed = Linear(self.matrix, operands[0], self.gives_number)
+        vars(changed)["integrand"] = self.integrand
+        return changed
 
 
 def is_sparse(matrix: Matrix) -> bool:

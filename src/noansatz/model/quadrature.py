@@ -1,7 +1,9 @@
 """Integrals, bin averages and derivatives as weighted sums of a curve's values."""
 
 import math
+from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +13,8 @@ from noansatz.data.errors import InputError
 _NODES_IN_PANEL = 8
 _PANELS = 32
 _NODES_OVER_BINS = 128
+_MOST_HALVED_AT_ONCE = 256
+_KNOWN_TOLERANCE, _FINEST_FOR_KNOWN = 1e-6, 1e-7
 
 
 @cache
@@ -43,13 +47,76 @@ def panel_edges(a: float, b: float) -> Array:
     return edges if high > low else edges[:1]
 
 
-def integration_rule(a: float, b: float) -> tuple[Array, Array]:
-    """Nodes and weights of the integral from a to b."""
+class Refined(NamedTuple):
+    """Integrals of several curves.
+
+    Attributes:
+        edges: Of panels that are fine enough.
+        doubt: The change at the last halving of those that are not.
+    """
+
+    integrals: Array
+    edges: Array
+    doubt: float
+
+
+def refined(
+    curves: Callable[[Array], Array],
+    edges: Array,
+    tolerance: Callable[[Array], Array | float],
+    finest: float,
+) -> Refined:
+    """Halve panels until that hardly changes the integrals, or they are `finest` of the range.
+
+    `curves` gives (curves, n) values. `tolerance` takes (curves, parts) of their integrals.
+    """
+
+    def integrals(low: Array, high: Array) -> Array:
+        nodes, weights = panel_rule(low, high)
+        values = curves(nodes.ravel())
+        return np.einsum("mpn,pn->mp", values.reshape(len(values), *nodes.shape), weights)
+
+    low, high, most = edges[:-1], edges[1:], _MOST_HALVED_AT_ONCE + len(edges)
+    least = finest * (edges[-1] - edges[0])
+    coarse = integrals(low, high)
+    total, doubt = np.zeros(len(coarse)), 0.0
+    while len(low):
+        middle = (low + high) / 2
+        left, right = integrals(low, middle), integrals(middle, high)
+        change = abs(left + right - coarse)
+        allowed = np.reshape(tolerance(np.column_stack([total, left, right])), (-1, 1))
+        is_rough = np.mean(change / (allowed + 1e-300), axis=0) > 1
+        again = is_rough & (high - low > np.maximum(least, 1e-12 * abs(middle)))
+        again &= 2 * again.sum() <= most
+        doubt += change[:, is_rough & ~again].mean(axis=0).sum()
+        total += (left + right)[:, ~again].sum(axis=1)
+        coarse, edges = (
+            np.hstack([left[:, again], right[:, again]]),
+            np.union1d(edges, middle[again]),
+        )
+        low, high = np.r_[low[again], middle[again]], np.r_[middle[again], high[again]]
+    return Refined(total, edges, doubt)
+
+
+def edges_for_known(factors: Callable[[Array], Array], a: float, b: float) -> Array:
+    """Edges that resolve the known factors of an integrand, such as a narrow kernel."""
     edges = panel_edges(a, b)
+    if len(edges) == 1 or not len(factors(edges[:2])):
+        return edges
+
+    def tolerance(integrals: Array) -> Array:
+        return _KNOWN_TOLERANCE * abs(integrals).sum(axis=1)
+
+    with np.errstate(all="ignore"):
+        return refined(factors, edges, tolerance, _FINEST_FOR_KNOWN).edges
+
+
+def integration_rule(edges: Array) -> tuple[Array, Array]:
+    """Nodes and weights of the integral over these panels."""
     if len(edges) == 1:
         return edges, np.zeros(1)
     nodes, weights = panel_rule(edges[:-1], edges[1:])
-    return nodes.ravel(), math.copysign(1, b - a) * weights.ravel()
+    return nodes.ravel(), weights.ravel()
 
 
 def averaging_rule(bins: Array) -> tuple[Array, Array]:

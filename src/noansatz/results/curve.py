@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from noansatz.data.arrays import Array, finite
 from noansatz.data.errors import InputError
-from noansatz.model.expressions import Expression
-from noansatz.model.quadrature import panel_edges, panel_rule
+from noansatz.model.expressions import Expression, Linear
+from noansatz.model.quadrature import panel_edges, refined
 from noansatz.model.unknowns import Core, written_out
 from noansatz.results.distribution import Distribution, landmarks_of
 from noansatz.results.estimate import Estimate, probability, shaped
@@ -22,7 +22,7 @@ from noansatz.results.tabulation import MANY_POINTS, interpolated
 
 _POINTS_AT_ONCE = 128
 _INTEGRAL_TOLERANCE = 1e-5
-_MOST_PANELS = 256
+_NEGLIGIBLE = 2e-3
 _MOST_IN_COVARIANCE = 20_000
 
 
@@ -89,27 +89,29 @@ class Curve:
 
     def integral(self, a: float, b: float) -> Estimate:
         """The integral from a to b."""
+        return self._integrated(a, b)[0]
+
+    def _integrated(self, a: float, b: float) -> tuple[Estimate, Array]:
+        """The integral, and the edges of panels that are fine enough for it."""
         edges = panel_edges(a, b)
         ends = self.at(np.mean(edges))
         for core in self.cores:
             core.function.require_inside(edges)
-        total = np.zeros(len(ends.members))
+
+        def tolerance(panels: Array) -> float:
+            whole = replace(ends, members=panels.sum(axis=1, keepdims=True))
+            return float(_INTEGRAL_TOLERANCE * whole.std + 1e-11 * abs(panels).mean(axis=0).sum())
+
         edges = np.union1d(edges, self.landmarks(edges[0], edges[-1]))
-        low, high = edges[:-1], edges[1:]
-        coarse = self._panel_integrals(low, high)
-        whole = replace(ends, members=coarse.sum(axis=1, keepdims=True))
-        tolerance = _INTEGRAL_TOLERANCE * whole.std + 1e-11 * abs(coarse).mean(axis=0).sum()
-        # Panels are halved until that changes the members by nothing that matters.
-        while 0 < len(low) <= _MOST_PANELS + len(edges):
-            middle = (low + high) / 2
-            left, right = self._panel_integrals(low, middle), self._panel_integrals(middle, high)
-            again = abs(left + right - coarse).mean(axis=0) > tolerance
-            again &= high - low > 1e-30 * (edges[-1] - edges[0])
-            total += (left + right)[:, ~again].sum(axis=1)
-            coarse = np.hstack([left[:, again], right[:, again]])
-            low, high = np.r_[low[again], middle[again]], np.r_[middle[again], high[again]]
-        total += coarse.sum(axis=1)
-        return replace(ends, members=np.sign(b - a) * total[:, None])
+        found = refined(lambda x: self.at(x).members, edges, tolerance, finest=1e-30)
+        integral = replace(ends, members=np.sign(b - a) * found.integrals[:, None])
+        if found.doubt > 0.03 * integral.std + 1e-5 * abs(integral.value):
+            where = found.edges[np.argmin(np.diff(found.edges))]
+            raise InputError(
+                f"the integral from {a:g} to {b:g} does not converge: near x = {where:.6g} the "
+                "curve diverges or oscillates too fast. Narrow the limits, or integrate in parts"
+            )
+        return integral, found.edges
 
     def propagate(self, quantity: Callable[..., ArrayLike]) -> Estimate:
         """The distribution of `quantity(f)`, which is called with each sample f of the curve."""
@@ -142,11 +144,6 @@ class Curve:
             raise InputError(f"x needs {self.columns} columns here, but has shape {given.shape}")
         return given.reshape(-1, self.columns), given.shape[:-1]
 
-    def _panel_integrals(self, low: Array, high: Array) -> Array:
-        nodes, weights = panel_rule(low, high)
-        members = self.at(nodes.ravel()).members
-        return np.einsum("mpn,pn->mp", members.reshape(len(members), *nodes.shape), weights)
-
     def _mean_and_std(self, x: ArrayLike, row: int) -> Any:
         """One of the two. Both come from one pass, as the other is mostly asked for next."""
         given, latest = finite(x, "x"), self._latest
@@ -175,3 +172,20 @@ class Curve:
         else:
             values = summarise(points, False)[0]
         return [shaped(row, shape) for row in values]
+
+
+def with_fine_integrals(expression: Expression, distribution: Distribution) -> Expression:
+    """The expression with its integrals on panels that follow the fitted curves."""
+    new: dict[Expression, Expression] = {}
+    for node in expression.nodes:
+        parts = [new[part] for part in node.operands]
+        new[node] = node if parts == list(node.operands) else node.with_operands(*parts)
+        if isinstance(node, Linear) and node.integrand:
+            curve, a, b = node.integrand
+            curve = with_fine_integrals(curve, distribution)
+            fine = curve.over_panels(Curve(distribution, curve)._integrated(a, b)[1], b - a)
+            miss = abs(distribution.estimate(fine - new[node]).samples).mean()
+            # Where it will do, the rule of the fit stays, by which constraints hold exactly.
+            if miss > _NEGLIGIBLE * abs(node.matrix[0]) @ distribution.estimate(node.vector).std:
+                new[node] = fine
+    return new[expression]

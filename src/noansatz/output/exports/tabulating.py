@@ -19,6 +19,7 @@ _CORRELATION_TOLERANCE = 0.011
 # Beside a closed band at an end, a cubic magnifies by three on any grid.
 _MOST_MAGNIFICATION = 4
 
+_ROUNDING = 5e-16
 _FIRST_NODES = 13
 _MOST_MEAN_NODES = 2000
 _MOST_VARIATION_NODES = 1000
@@ -126,7 +127,8 @@ class _Grid:
         order = np.argsort(x)
         padded = np.pad(std[order], 2, "edge")
         nearby = np.lib.stride_tricks.sliding_window_view(padded, 5).max(axis=1)
-        return np.maximum(std, 1e-3 * nearby[np.argsort(order)]) + 1e-11 * abs(mean) + 1e-300
+        band = np.maximum(std, 1e-3 * nearby[np.argsort(order)])
+        return band + 1e-11 * abs(mean) * (band < _ROUNDING * abs(mean)) + 1e-300
 
     def probes(self, nodes: Array) -> Array:
         """Points between the nodes: in each interval, at the data, and close to constraints."""

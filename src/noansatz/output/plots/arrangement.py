@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from noansatz.data.errors import InputError
 from noansatz.output.extent import extent_of
-from noansatz.output.figures import new_figure
+from noansatz.output.figures import as_label, new_figure
 from noansatz.output.plots.measured import Measured
 from noansatz.output.plots.panels import CurvePanel, Look, Panel, SurfacePanel, ValuesPanel
 from noansatz.results.curve import Curve
@@ -59,9 +59,11 @@ def arranged(panels: list[Panel], look: Look, pulls: bool) -> Figure:
     width = 6.4 if columns == 1 else 5.2
     figure = new_figure(width * columns, (4.9 if any(with_pulls) else 4.2) * rows)
     cells = figure.add_gridspec(rows, columns)
+    drawn = []
     for index, panel in enumerate(panels):
         if not with_pulls[index]:
-            panel.draw(figure.add_subplot(cells[index]), look)
+            drawn.append(figure.add_subplot(cells[index]))
+            panel.draw(drawn[-1], look)
             continue
         pair = cells[index].subgridspec(2, 1, height_ratios=(4, 1), hspace=0)
         upper = figure.add_subplot(pair[0])
@@ -73,6 +75,11 @@ def arranged(panels: list[Panel], look: Look, pulls: bool) -> Figure:
         upper.tick_params(which="both", labelbottom=False)
         upper.xaxis.offsetText.set_visible(False)
         figure.align_ylabels([upper, lower])
+        drawn.append(upper)
+    labels = [axes.get_ylabel() for axes in drawn]
+    for axes, panel, label in zip(drawn, panels, labels, strict=True):
+        if labels.count(label) > 1:
+            axes.set_title(as_label(panel.name))
     return figure
 
 

@@ -23,6 +23,7 @@ MOST_BYTES = 4 * 2**30
 MOST_INDEX_BYTES = 64 * 2**20
 
 _INDEX = "fit.json"
+_NUCLEON = "nucleon"
 
 
 class Kind(NamedTuple):
@@ -68,6 +69,11 @@ def read_parts(path: FilePath, *names: str, kind: Kind = _FIT) -> list[Any]:
                     f"{path} was written by noansatz {index.get('written_by')!r:.20} in format "
                     f"{index['version']}; noansatz {__version__} reads up to format "
                     f"{FORMAT_VERSION}. Upgrade noansatz"
+                )
+            if any(name.startswith(_NUCLEON) for name in index["parts"].keys() - names):
+                raise InputError(
+                    f"{path} holds nucleon form factors. Open it with "
+                    "nucleon.form_factors(path), or noansatz nucleon ... --source"
                 )
             roots = [index["parts"][name] for name in names]
             parts = rebuild(roots, index["nodes"], partial(_array, archive))
