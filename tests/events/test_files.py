@@ -17,6 +17,7 @@ from noansatz import events as ev
 from noansatz.cli.main import main
 from noansatz.events.reading import sources, text
 from noansatz.events.reading.formulas import Formula
+from noansatz.events.reporting import tables
 
 
 @pytest.fixture
@@ -104,6 +105,10 @@ def test_every_format_gives_the_same_events(name, frame, tmp_path, small_chunks)
         ("n - 2", [-1, 0, 1]),
         ("`p t`^2 + p t", [2, 6, 12]),
         ("len(j) + sum(j)", [5, 0, 6]),
+        ("(n & 2) != 0", [0, 1, 1]),
+        ("(n >> 1) & 1", [0, 1, 1]),
+        ("a & (1 << 1)", [0, 2, np.nan]),
+        ("sum((k & 0x1) == 1)", [1, 0, 0]),
         ("max(j)", [2, np.nan, 5]),
         ("sum(j > 1.5)", [1, 0, 1]),
         ("hypot(j[0], 0)", [1, np.nan, 5]),
@@ -126,6 +131,9 @@ def test_formulas(formula, expected):
         ({"target": "y"}, "holds words"),
         ({"select": "a > 99"}, "none of 900"),
         ({"select": "a > 1 & b > 2"}, "write 'and'"),
+        ({"select": "n & 3 < a"}, "write 'and'"),
+        ({"select": "a > 1 & n"}, "write 'and'"),
+        ({"select": "a & 1"}, "whole numbers have bits"),
         ({"select": "!a > 1"}, "put brackets"),
         ({"select": "a = 1"}, "write =="),
         ({"select": "y == 1"}, "words with numbers"),
@@ -248,12 +256,12 @@ def test_the_commands(frame, tmp_path, monkeypatch, capsys):
     ]
 
     regress = "in.csv --target a*b+9 --inputs a b --method bayesian --set hidden=4 --out m --onnx"
-    assert main(["events", "train", *regress.split()]) == 0
+    assert main(["events", "train", *regress.split(), "--event", "n"]) == 0
     assert "relative resolution" in capsys.readouterr().out
     assert len(list(tmp_path.glob("m/model-?.onnx"))) == 3
     assert main(["events", "apply", "m", "in.csv", "--out", "out.csv"]) == 0
     scores = pd.read_csv("out.csv")
-    assert list(scores) == ["score", "score_error"]
+    assert list(scores) == ["n", "score", "score_error"]
     assert np.median(abs(scores.score - frame.a * frame.b - 9)) < 0.05
 
     assert main(["events", "compare", *common, "--set", "trees=3"]) == 2
@@ -288,3 +296,73 @@ def test_gains_are_corrected_for_the_number_of_pairs(toy):
     )
     assert gains[0].p_value == pytest.approx(3 * gains[0].size.p_value)
     assert "Best: likelihood" in str(comparison)
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+@pytest.mark.parametrize("other", ["ttH", "#Z", "W#1"])
+def test_a_word_may_start_with_the_sign_of_comments(
+    other, separator, frame, tmp_path, small_chunks
+):
+    frame.insert(0, "sample", np.where(frame.n % 3, other, "#gamma+jets"))
+    table = frame.to_csv(index=False, sep=separator)
+    (tmp_path / "a.csv").write_text(f"#made by hand\n{table}# {table.splitlines()[-1]}\n#end,,,,,,")
+    events = ev.read_events(tmp_path / "a.csv", label="sample == '#gamma+jets'", inputs="n")
+    assert np.array_equal(events.x[:, 0], frame.n) and np.array_equal(events.y, frame.n % 3 == 0)
+
+
+@pytest.mark.parametrize("cell", ["[20.0, 60.0]", "[60.0, 20.0]", "0-10"])
+def test_a_list_or_a_range_in_text_is_no_number(cell, frame, tmp_path):
+    frame.assign(c=cell).to_csv(tmp_path / "a.csv", index=False)
+    events = ev.read_events(tmp_path / "a.csv", label="y")
+    assert "c" not in events.inputs and events.notes[0].endswith("lists: c.")
+    frame.assign(c=frame.c.astype(str).mask(frame.n == 9, cell)).to_csv(tmp_path / "a.csv")
+    with pytest.raises(na.InputError, match="line 11: c is"):
+        ev.read_events(tmp_path / "a.csv", label="y")
+
+
+@pytest.mark.parametrize("label", [{}, {"label": 1}, {"label": "s"}])
+def test_pandas_numbers_its_columns(label, toy, tmp_path):
+    pd.DataFrame(x := toy(50).x).assign(**label).to_csv(tmp_path / "a.csv", index=False)
+    assert ev.read_events(tmp_path / "a.csv", inputs=["0", "1", "2"]).x == pytest.approx(x)
+    (tmp_path / "a.csv").write_text("0,1,2\n5,4,3\n")
+    assert len(ev.read_events(tmp_path / "a.csv")) == 2
+
+
+def test_categories_and_keywords_serve_as_labels(frame, tmp_path):
+    frame.assign(**{"class": pd.Categorical(frame.y)}).to_parquet(tmp_path / "a.parquet")
+    for label in ("class", "class == 's'"):
+        assert np.array_equal(ev.read_events(tmp_path / "a.parquet", label=label).y, frame.y == "s")
+
+
+def test_an_unknown_format_is_named(tmp_path):
+    np.save(tmp_path / "a.npy", np.arange(999.0))
+    with pytest.raises(na.InputError, match=r"not Parquet, HDF5, ROOT or text.*UTF-8$"):
+        ev.read_events(tmp_path / "a.npy")
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "h5", "root"])
+def test_apply_keeps_columns_of_any_type(suffix, trained, frame, tmp_path):
+    out = tmp_path / f"out.{suffix}"
+    with h5py.File(tmp_path / "in.h5", "w", userblock_size=1024) as file:
+        for name, dtype in {"a": ">f8", "b": ">f8", "n": ">i8", "w": "f2"}.items():
+            file[name] = frame[name].to_numpy(dtype)
+    ev.apply(trained.model, tmp_path / "in.h5", out, keep=["n", "w"])
+    assert np.array_equal(ev.read_events(out, inputs=["n", "w"]).x, frame[["n", "w"]])
+
+    files = [tmp_path / "1.parquet", tmp_path / "2.parquet"]
+    frame["time"] = pd.Timestamp("2020-01-02")
+    frame.assign(w=np.float32(0.5), tag=b"a").to_parquet(files[0])
+    frame.assign(w=0.1, tag=b"long").to_parquet(files[1])
+    ev.apply(trained.model, files, out, keep=["w", "tag", "time"])
+    assert ev.read_events(out, inputs="w").x[[0, -1], 0].tolist() == [0.5, 0.1]
+    if suffix in ("h5", "root"):
+        assert len(ev.read_events(out, select="tag == 'long' and time > '2020-01-02'")) == 900
+
+
+def test_the_printed_cut_selects_the_same_events(toy):
+    events = toy(2000)
+    sample = ev.Events(events.x, events.y, np.where(events.y, 1e6, 1), ("a", "b", "c"))
+    comparison = ev.compare(sample, ["fisher"])
+    found, scores = comparison.findings(), comparison.entries["fisher"].scores
+    printed = float(tables.significances(found).rows[0][2])
+    assert np.array_equal(scores >= printed, scores >= found.methods["fisher"].significance.cut)

@@ -120,7 +120,9 @@ def test_huge_event_numbers_give_exact_folds(first, toy, tmp_path):
     assert entry.model.fold_of(read.x, read.numbers).tolist() == [n % 3 for n in numbers]
 
     unseen = np.array([n % 3 == 1 for n in numbers])
-    alone = ev.Classifier("knn").fit(read.x[~unseen], read.y[~unseen])
+    y = read.y[~unseen]
+    whole_prior = np.where(y, read.y.sum() / y.sum(), (~read.y).sum() / (~y).sum())
+    alone = ev.Classifier("knn").fit(read.x[~unseen], y, whole_prior)
     assert entry.scores[unseen] == pytest.approx(alone.scores(read.x[unseen]))
 
     entry.model.save(tmp_path / "model.zip")

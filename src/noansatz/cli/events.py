@@ -40,7 +40,9 @@ def register(subparsers: Any) -> None:
     train.add_argument(
         "--out", required=True, metavar="DIR", help=f"write {_MODEL} and {_REPORT} there"
     )
-    train.add_argument("--onnx", action="store_true", help="and model-K.onnx for each fold K")
+    train.add_argument(
+        "--onnx", action="store_true", help="and model-K.onnx for each fold K; needs --event"
+    )
     for one in (compare, train):
         _add_reading(one)
         _add_training(one)
@@ -137,7 +139,7 @@ def _add_judging(parser: argparse.ArgumentParser) -> None:
         "--shift",
         type=_shift,
         **_SEVERAL,
-        metavar="INPUT=BY",
+        metavar="COLUMN=BY",
         help="try a shift, such as met=5%% or eta=-0.1",
     )
     add("--data", **_SEVERAL, metavar="FILE", help="real events, to compare with the simulation")
@@ -146,7 +148,7 @@ def _add_judging(parser: argparse.ArgumentParser) -> None:
 
 def _shift(text: str) -> tuple[str, float, float]:
     if not (found := re.fullmatch(r"(.+)=([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d\d?)?)(%?)", text)):
-        raise argparse.ArgumentTypeError(f"write INPUT=5% or INPUT=-0.1, not {text!r}")
+        raise argparse.ArgumentTypeError(f"write COLUMN=5% or COLUMN=-0.1, not {text!r}")
     size = float(found[2])
     return (found[1], 1 + size / 100, 0.0) if found[3] else (found[1], 1.0, size)
 
@@ -225,6 +227,10 @@ def _compare(arguments: argparse.Namespace) -> None:
 
 
 def _train(arguments: argparse.Namespace) -> None:
+    from noansatz.events.folds import check_export
+
+    if arguments.onnx:
+        check_export(arguments.event or None)
     comparison, judge = _compared(arguments, [arguments.method], [_MODEL, _REPORT])
     model, written = comparison.entries[arguments.method].model, [Path(arguments.out, _MODEL)]
     model.save(written[0])  # First, so that nothing later can lose the training.

@@ -173,14 +173,14 @@ def _estimators(methods: Any, is_binary: bool, options: dict[str, Any]) -> dict[
 
 
 def _entry(model: Folded, events: Events, executor: Executor | None) -> Entry:
-    names: Any = {"names": events.inputs, "event_name": events.event_name}
+    by_entry = bool(events.origin and events.origin.by_entry and events.numbers is not None)
+    names: Any = {"names": events.inputs, "event_name": events.event_name, "by_entry": by_entry}
+    rule: Any = {"event": events.numbers, "rounded": events.rounded}
     with unwarned():
-        model.fit(
-            events.x, events.y, events.weights, event=events.numbers, executor=executor, **names
-        )
+        model.fit(events.x, events.y, events.weights, executor=executor, **names, **rule)
     model.trained[0].scores(events.x[:1])  # Loading a kernel is no cost of each event.
     start = time.process_time()
-    scores = model.scores(events.x, events.numbers)
+    scores = model.scores(events.x, **rule)
     applying = (time.process_time() - start) / len(events)
     seconds = float(np.median(model.seconds_))  # The first fold also loads or compiles kernels.
     return Entry(model, scores, seconds, applying)

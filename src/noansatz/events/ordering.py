@@ -1,11 +1,14 @@
 """An order of events that depends on nothing but their contents and a seed."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from noansatz.data.arrays import Array
 from noansatz.events.stages.base import Stage
 
 MOST_COPIES = 8
+_WITNESSES = 100_000
 
 
 def _mixed(keys: Array) -> Array:
@@ -27,6 +30,33 @@ def fingerprints(x: Array, marking: Stage, seed: int = 0, precision: type = np.f
             some = _mixed(_mixed(some) + column.view(np.uint64))
         keys[start : start + 2**14] = some
     return keys
+
+
+class Witnesses(NamedTuple):
+    """Some training events, which show later whether events still have their numbers.
+
+    Attributes:
+        keys: The fingerprints of their inputs.
+        pairs: Hashes of each fingerprint with its number.
+    """
+
+    keys: Array
+    pairs: Array
+
+    @classmethod
+    def among(cls, keys: Array, numbers: Array) -> Witnesses:
+        """Those with the least fingerprints, so that like events are kept together."""
+        rows = keys <= np.sort(keys)[:_WITNESSES][-1]
+        return cls(np.unique(keys[rows]), np.unique(_paired(keys[rows], numbers[rows])))
+
+    def are_renumbered(self, keys: Array, numbers: Array) -> bool:
+        """Whether an event looks like a witness, but has another number."""
+        rows = np.isin(keys, self.keys)
+        return not np.isin(_paired(keys[rows], numbers[rows]), self.pairs).all()
+
+
+def _paired(keys: Array, numbers: Array) -> Array:
+    return _mixed(keys) + numbers.astype(np.uint64)
 
 
 def shuffled(keys: Array, y: Array, w: Array) -> tuple[Array, Array]:

@@ -11,6 +11,7 @@ from noansatz.events.estimators import Classifier, Estimator, Regressor
 from noansatz.events.folds import Folded
 from noansatz.events.methods.base import Method
 from noansatz.events.methods.names import as_method, name_of
+from noansatz.events.ordering import Witnesses
 from noansatz.events.stages.base import Stage
 from noansatz.output.files import FilePath
 from noansatz.output.saving.archive import Kind, read_parts, write_parts
@@ -20,8 +21,10 @@ _MODEL = Kind("model", "model.save(...) or noansatz events train")
 
 def save(model: Estimator | Folded, path: FilePath) -> None:
     if isinstance(model, Folded):
-        members = [_estimator_data(one) for one in model.estimators_]
-        data = {"folds": members, "event": model.event_name_}
+        data: dict[str, Any] = {"folds": [_estimator_data(one) for one in model.trained]}
+        # A version that does not round must miss the key "event", rather than find wrong folds.
+        data |= {"rounds": True} if model.rounds_ else {"event": model.event_name_}
+        data["witnesses"] = model.witnesses_ and tuple(model.witnesses_)
     else:
         data = _estimator_data(model)
     write_parts(path, {"model": data}, _MODEL)
@@ -33,11 +36,18 @@ def load(path: FilePath) -> Any:
     try:
         if "folds" not in data:
             return _estimator(data)
-        return Folded.of([_estimator(one) for one in data["folds"]], data["event"])
+        return _folded(data)
     except (ValueError, LookupError, TypeError, AttributeError) as problem:
         raise InputError(
             f"{path} is damaged, or from a newer noansatz ({problem!s:.120})"
         ) from None
+
+
+def _folded(data: dict[str, Any]) -> Folded:
+    rounds, witnesses = "rounds" in data, data.get("witnesses")
+    model = Folded.of([_estimator(one) for one in data["folds"]], None if rounds else data["event"])
+    model.rounds_, model.witnesses_ = rounds, witnesses and Witnesses(*witnesses)
+    return model
 
 
 def _estimator_data(model: Estimator) -> dict[str, Any]:

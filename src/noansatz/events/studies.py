@@ -1,5 +1,6 @@
 """Questions that are answered by running a model again."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -63,14 +64,34 @@ def shift_effect(
 
     For a classifier: the AUC, and both efficiencies at the cut that had this rejection.
     For a regressor: the bias and the resolution.
+
+    The name of an input that others are made from is refused; its place shifts it alone.
     """
     names = model.input_names
     if input not in (*names, *range(len(names))):
         raise unknown_name("input", input, names)
+    if isinstance(input, str):
+        require_alone(input, names)
     x, column = _inputs(model, X), names.index(input) if isinstance(input, str) else input
-    before = model.scores(x)
     x[:, column] = scale * x[:, column] + offset
-    after = model.scores(x)
+    return change_effect(model, X, x, y, weights, rejection)
+
+
+def require_alone(name: str, inputs: Sequence[str]) -> None:
+    """Refuse to shift an input while its formulas stay."""
+    mention = re.compile(rf"(?<![\w.]){re.escape(name)}(?![\w.])")
+    if others := [other for other in inputs if other != name and mention.search(other)]:
+        raise InputError(
+            f"a shift of {name} must also change {', '.join(others)}. Shift a column of the "
+            "files, with --shift or comparison.findings(shifts=…)"
+        )
+
+
+def change_effect(
+    model: Estimator, X: Any, changed: Array, y: Any, weights: Any, rejection: float
+) -> dict[str, Measured]:
+    """Like `shift_effect`, for any change of the inputs."""
+    before, after = model.scores(X), model.scores(changed)
     if not model.is_binary:
         old, new = (Residuals(one, y, weights) for one in (before, after))
         return {"bias": new.bias() - old.bias(), "resolution": new.resolution() - old.resolution()}
@@ -123,11 +144,24 @@ def learning_curve(
     weights: Any = None,
     sizes: Sequence[int] | None = None,
     seed: int = 0,
+    *,
+    is_test: Any = None,
 ) -> ErrorCurve:
-    """The errors against the number of training events. A third of the events are the test."""
+    """The errors against the number of training events.
+
+    Args:
+        is_test: True for each test row; by default a random third. Rows of one event belong on
+            one side, as with `event % 3 == 0`.
+    """
     x, y = clone(estimator).checked_inputs(X, y)
     w = as_weights(weights, len(y))
-    test, pool = np.split(np.random.default_rng(seed).permutation(len(y)), [len(y) // 3])
+    order = np.random.default_rng(seed).permutation(len(y))
+    test, pool = np.split(order, [len(y) // 3])
+    if is_test is not None:
+        is_test = np.asarray(is_test)
+        if is_test.dtype != bool or is_test.shape != y.shape or is_test.all() == is_test.any():
+            raise InputError(f"is_test must be true for some of {len(y)} rows, false for the rest")
+        test, pool = order[is_test[order]], order[~is_test[order]]
     if sizes is None:
         sizes = [
             len(pool) // part for part in (27, 9, 3, 1) if len(pool) >= 100 * part or part == 1

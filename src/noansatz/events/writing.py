@@ -38,9 +38,18 @@ def _inert(words: Array) -> Array:
     return np.where(is_formula, np.char.add("'", words), words)
 
 
-def _plainly_named(chunk: Mapping[str, Array]) -> dict[str, Array]:
+def _storable(values: Array) -> Array:
+    """ROOT and HDF5 lack some of NumPy's types. Times and bytes become text."""
+    if values.dtype.kind == "S":
+        return np.char.decode(values, "utf-8", "backslashreplace")
+    if values.dtype.kind not in "biuf":
+        return values.astype(str)
+    return values.astype(np.float32) if values.dtype == np.float16 else values
+
+
+def _plain(chunk: Mapping[str, Array]) -> dict[str, Array]:
     """Brackets and slashes have a meaning in the name of a branch or a dataset."""
-    columns = {re.sub(r"\W+", "_", name).strip("_") or "_": v for name, v in chunk.items()}
+    columns = {re.sub(r"\W+", "_", k).strip("_") or "_": _storable(v) for k, v in chunk.items()}
     if len(columns) < len(chunk):
         raise InputError(f"in this format, two of {', '.join(chunk)} would have the same name")
     return columns
@@ -70,7 +79,7 @@ def _hdf5(stream: Any, chunks: Chunks) -> None:
     h5py = optional("h5py", "hdf5", "Writing HDF5")
     with open(stream.name, "r+b") as both_ways, h5py.File(both_ways, "w") as file:
         group = file.create_group(TABLE, track_order=True)
-        for chunk in map(_plainly_named, chunks):
+        for chunk in map(_plain, chunks):
             for name, values in chunk.items():
                 is_text = values.dtype.kind == "U"
                 if name not in group:
@@ -84,7 +93,7 @@ def _hdf5(stream: Any, chunks: Chunks) -> None:
 def _root(stream: Any, chunks: Chunks) -> None:
     uproot, awkward = _packages("uproot", "awkward")
     with open(stream.name, "r+b") as both_ways, uproot.recreate(both_ways) as file:
-        for index, chunk in enumerate(map(_plainly_named, chunks)):
+        for index, chunk in enumerate(map(_plain, chunks)):
             if index == 0:
                 types = {k: "string" if v.dtype.kind == "U" else v.dtype for k, v in chunk.items()}
                 tree = file.mktree(TABLE, types)

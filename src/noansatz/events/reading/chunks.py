@@ -1,7 +1,7 @@
 """Formulas of a file's columns, a chunk of selected events at a time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError
 from noansatz.data.readers.files import reporting
 from noansatz.events.folds import as_event_numbers
-from noansatz.events.reading.formulas import Formula, is_true
+from noansatz.events.reading.formulas import Alter, Formula, is_true
 from noansatz.events.reading.sources import opened
 from noansatz.events.reading.text import TextSource
 from noansatz.output.files import FilePath
@@ -23,6 +23,7 @@ class Chunk:
 
     Attributes:
         values: Of each formula.
+        altered: The same from altered columns, if that was asked for.
         rows: The place of each event in its file, from 0.
         read: How many events there were before the selection.
         has_types: Whether the file states the type of each column.
@@ -30,6 +31,7 @@ class Chunk:
 
     where: str
     values: Mapping[str, Array]
+    altered: Mapping[str, Array]
     rows: Array
     read: int
     has_types: bool
@@ -60,6 +62,9 @@ class Chunk:
         x = np.array(columns, np.result_type(np.float32, *{c.dtype for c in columns})).T
         return np.ascontiguousarray(np.where(np.isinf(x), np.nan, x))
 
+    def altered_matrix(self, names: Sequence[str]) -> Array:
+        return replace(self, values=self.altered).matrix(names)
+
 
 def chunks(
     file: FilePath,
@@ -67,6 +72,7 @@ def chunks(
     select: str | None,
     missing: float | None,
     exact: Sequence[str] = (),
+    alter: Alter | None = None,
 ) -> Iterator[Chunk]:
     """In the columns that are `exact`, the marker of missing values is an ordinary number.
 
@@ -77,6 +83,7 @@ def chunks(
         exact = [name for name in exact if name in names]
         try:
             formulas = {t: Formula(t, names, None if t in exact else missing) for t in texts}
+            others = {t: Formula(t, names, missing, alter) for t in texts} if alter else {}
             selection = Formula(select or "True", names, missing)
         except InputError as problem:
             raise InputError(f"{file}: {problem}") from None
@@ -92,6 +99,10 @@ def chunks(
             if (passes := selection(columns, count)).dtype.kind not in "biuf":
                 raise InputError(f"the selection {select!r} gives words, not true or false")
             rows = np.flatnonzero(is_true(passes))
-            values = {text: formula(columns, count)[rows] for text, formula in formulas.items()}
-            yield Chunk(str(file), values, start + rows, count, not isinstance(source, TextSource))
+            values, altered = (
+                {text: formula(columns, count)[rows] for text, formula in some.items()}
+                for some in (formulas, others)
+            )
+            has_types = not isinstance(source, TextSource)
+            yield Chunk(str(file), values, altered, start + rows, count, has_types)
             start += count

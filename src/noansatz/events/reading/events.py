@@ -3,10 +3,11 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,15 +15,32 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.data.readers.table import listed as few
-from noansatz.events.reading.chunks import chunks
-from noansatz.events.reading.formulas import Formula
-from noansatz.events.reading.sources import opened, split_path
+from noansatz.events.reading.chunks import ENTRY, chunks
+from noansatz.events.reading.formulas import Formula, in_single_precision, shifted
+from noansatz.events.reading.sources import Source, opened, split_path
 from noansatz.output.files import FilePath
 from noansatz.output.wording import counted
 
 Files = FilePath | Sequence[FilePath] | None
 
 _SIGNAL_WORDS = {"1", "true", "s", "sig", "signal", "g", "gamma"}
+
+
+class Origin(NamedTuple):
+    """How events were read.
+
+    Attributes:
+        columns: For each input, those of the file that it needs.
+        by_entry: Whether the event numbers are places in a file.
+        x: The inputs as they were read.
+    """
+
+    files: list[FilePath]
+    select: str | None
+    missing: float | None
+    columns: Mapping[str, list[str]]
+    by_entry: bool
+    x: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +52,9 @@ class Events:
         y: True or the integer 1 for signal, or the target; None for unlabelled data.
         numbers: The event numbers, from the column `event_name`; or None.
         notes: What was left out or taken as missing.
+        rounded: Where inputs are formulas and there are no numbers: x from columns in single
+            precision, whose hash makes the folds.
+        origin: How they were read, if from files.
     """
 
     x: Array
@@ -44,8 +65,12 @@ class Events:
     event_name: str = ""
     spectators: Mapping[str, Array] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    rounded: Array | None = None
+    origin: Origin | None = None
 
     def __post_init__(self) -> None:
+        if self.origin and self.origin.x is not self.x:  # After a `replace` it would be stale.
+            object.__setattr__(self, "rounded", None)
         if self.y is None:
             return
         y = np.asarray(self.y)
@@ -58,6 +83,24 @@ class Events:
     @property
     def is_binary(self) -> bool:
         return bool(self.y.dtype == bool)
+
+    def made_from(self, column: str) -> list[str]:
+        """The inputs that are known to be formulas of a column."""
+        needs = self.origin.columns if self.origin else {}
+        return [name for name in self.inputs if name != column and column in needs.get(name, ())]
+
+    def with_shift(self, column: str, scale: float, offset: float) -> Array:
+        """x for the same events, read again with scale × column + offset in every formula."""
+        assert self.origin
+        files, select, missing = self.origin[:3]
+        alter, pieces, end = partial(shifted, column, scale, offset), [], 0
+        for chunk in (c for f in files for c in chunks(f, self.inputs, select, missing, (), alter)):
+            start, end = end, end + len(chunk.rows)
+            if np.array_equal(chunk.matrix(self.inputs), self.x[start:end], equal_nan=True):
+                pieces.append(chunk.altered_matrix(self.inputs))
+        if sum(map(len, pieces)) != len(self):
+            raise InputError(f"{column} cannot be shifted: the events differ from their files")
+        return _joined(pieces)
 
 
 class _Part(NamedTuple):
@@ -109,16 +152,22 @@ def read_events(
     if bool(label) + bool(target) + bool(signal) > 1:
         raise InputError("give only one of: a label, a target, or signal and background files")
     roles = [text for text in (label, target, event, weight, background_weight) if text]
-    names, passed_over = _inputs(parts[0].file, listed(inputs), listed(exclude), roles)
+    with opened(parts[0].file) as source:
+        names, passed_over = _inputs(source, parts[0].file, listed(inputs), listed(exclude), roles)
+    columns = source.names
+    rounding = None if event or {*names} <= {*columns} else in_single_precision
     pieces: dict[Any, list[Array]] = defaultdict(list)
     read, spectators = 0, listed(spectators)
     for part in parts:
         # A marker such as 0 or −1 is an ordinary weight; the usual one is not.
         exact = [text for text in (label, event, missing != -999 and part.weight) if text]
         texts = [*names, *spectators, *filter(None, (label, target, event, part.weight))]
-        for chunk in chunks(part.file, texts, select, missing, exact):
+        for chunk in chunks(part.file, texts, select, missing, exact, rounding):
             read, count = read + chunk.read, len(chunk.rows)
             pieces["x"].append(chunk.matrix(names))
+            if rounding:
+                with np.errstate(over="ignore"):
+                    pieces["rounded"].append(chunk.altered_matrix(names).astype(np.float32))
             answer = label or target
             pieces["y"].append(
                 chunk.complete(answer, bool(label)) if answer else np.full(count, part.is_signal)
@@ -135,6 +184,10 @@ def read_events(
     notes = [f"{len(x):,} of {counted(read, 'event')} pass the selection."] * bool(select)
     if passed_over:
         notes.append(f"Left out, as they have no name or hold words or lists: {few(passed_over)}.")
+    needs = {
+        text: Formula(text, [*columns, ENTRY]).columns for text in (*names, *listed(event or None))
+    }
+    by_entry = ENTRY not in columns and ENTRY in needs.get(event or "", ())
     return Events(
         x,
         _is_signal(y, label) if label else y if target or signal else None,
@@ -144,6 +197,8 @@ def read_events(
         event or "",
         {name: _joined(pieces["spectator", name]) for name in dict.fromkeys(spectators)},
         (*notes, *_gap_notes(x, names)),
+        _joined(pieces["rounded"]) if rounding else None,
+        Origin([part.file for part in parts], select, missing, needs, by_entry, x),
     )
 
 
@@ -172,11 +227,10 @@ def _parts(
 
 
 def _inputs(
-    file: FilePath, given: list[str], exclude: list[str], roles: list[str]
+    source: Source, file: FilePath, given: list[str], exclude: list[str], roles: list[str]
 ) -> tuple[list[str], list[str]]:
     """The inputs; and, if none were given, the columns that could not be any."""
-    with opened(file) as source:
-        columns, plain = source.names, source.plain
+    columns, plain = source.names, source.plain
     taken = set()
     for text in roles:
         with suppress(InputError):  # A background weight may be in the background files alone.
@@ -201,11 +255,16 @@ def _inputs(
     return list(dict.fromkeys(names)), [] if given else unfit
 
 
+def common_type(dtypes: Collection[Any]) -> Any:
+    """Like NumPy's, which would round a mix of signed and unsigned numbers to floats."""
+    dtype = np.result_type(*set(dtypes))
+    is_rounded = dtype.kind == "f" and all(one.kind in "iu" for one in dtypes)
+    return np.dtype(np.uint64) if is_rounded else dtype
+
+
 def _joined(pieces: list[Array]) -> Array:
     """One array, which empties the list as it grows, so that the events are held only once."""
-    dtype = np.result_type(*{piece.dtype for piece in pieces})
-    if dtype.kind == "f" and all(piece.dtype.kind in "iu" for piece in pieces):
-        dtype = np.dtype(np.uint64)  # NumPy would round signed and unsigned numbers to floats.
+    dtype = common_type([piece.dtype for piece in pieces])
     whole = np.empty((end := sum(map(len, pieces)), *pieces[0].shape[1:]), dtype)
     while pieces:
         piece = pieces.pop()

@@ -4,8 +4,10 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from functools import partial, reduce
+from keyword import iskeyword
 from typing import Any
 
 import numpy as np
@@ -31,6 +33,7 @@ _COMPARISONS: dict[type, Any] = {
     ast.Eq: operator.eq,
     ast.NotEq: operator.ne,
 }
+_BITWISE: dict[type, Any] = {ast.BitAnd: operator.and_, ast.RShift: operator.rshift}
 _ELEMENTARY = (
     "abs sqrt power exp log log10 sin cos tan sinh cosh tanh arctan2 hypot minimum maximum sign"
 )
@@ -41,6 +44,7 @@ _C_SPELLINGS = {"&&": " and ", "||": " or ", "!": "~", "^": "**"}
 
 Columns = Mapping[str, Any]
 Compiled = Callable[[Columns], Any]
+Alter = Callable[[str, Any], Any]
 
 
 class Formula:
@@ -48,12 +52,21 @@ class Formula:
 
     What is computed from a missing value is missing, and a comparison with one is false.
 
+    Args:
+        alter: Gives the values to use, from the name and the values of each column.
+
     Attributes:
         columns: Those that it needs.
     """
 
-    def __init__(self, text: str, names: Sequence[str], missing: float | None = None) -> None:
-        self.text, self._names, self._missing = text, names, missing
+    def __init__(
+        self,
+        text: str,
+        names: Sequence[str],
+        missing: float | None = None,
+        alter: Alter = lambda _, values: values,
+    ) -> None:
+        self.text, self._names, self._missing, self._alter = text, names, missing, alter
         self.columns: list[str] = []
         self._quoted: dict[str, str] = {}
         if len(text) > _LONGEST:
@@ -83,7 +96,7 @@ class Formula:
 
     def _as_python(self) -> str:
         """With C's logic, and a plain name for each column that Python could not spell."""
-        odd = [name for name in self._names if re.search(r"\W", name) and name in self.text]
+        odd = [name for name in self._names if name in self.text and _is_odd(name)]
         odd.sort(key=len, reverse=True)
         names = "".join(rf"|(?<![\w.]){re.escape(name)}(?![\w.])" for name in odd)
 
@@ -106,7 +119,7 @@ class Formula:
             close = ", ".join(get_close_matches(name, self._names, n=5)) or "none"
             raise InputError(f"unknown column {name!r}. The closest of {len(self._names)}: {close}")
         self.columns.append(name)
-        return lambda chunk: _marked(chunk[name], self._missing)
+        return lambda chunk: self._alter(name, _marked(chunk[name], self._missing))
 
     def _compile(self, node: ast.expr) -> Compiled:
         def call(function: Any, *operands: ast.expr) -> Compiled:
@@ -132,10 +145,14 @@ class Formula:
             case ast.BoolOp(op=logic, values=values):
                 join = np.logical_and if isinstance(logic, ast.And) else np.logical_or
                 return call(lambda *terms: reduce(join, map(is_true, terms)), *values)
+            case ast.BinOp(left=left, op=sign, right=right) if _is_bitwise(node):
+                return call(partial(_bits, _BITWISE[type(sign)], _mask(right)), left)
+            case ast.Compare() if _may_mean_and(node):
+                raise self._unclear_logic()
             case ast.BinOp(left=left, op=ast.BitAnd() | ast.BitOr() as sign, right=right):
                 # `a > 1 & b > 2` would bind the wrong way round.
                 if not (_is_condition(left) and _is_condition(right)):
-                    raise InputError(f"in {self.text!r}: write 'and' and 'or', or && and ||")
+                    raise self._unclear_logic()
                 logic = ast.And() if isinstance(sign, ast.BitAnd) else ast.Or()
                 return self._compile(ast.BoolOp(logic, [left, right]))
             case ast.BinOp(left=left, op=ast.Mod(), right=ast.Constant(value=int(by))) if by:
@@ -150,6 +167,49 @@ class Formula:
                 return call(_function(name, len(operands)), *operands)
         raise InputError(f"{ast.unparse(node)!r:.80} cannot be part of a formula")
 
+    def _unclear_logic(self) -> InputError:
+        return InputError(
+            f"in {self.text!r}: to join conditions, write 'and' and 'or', or && and ||. "
+            "To test bits, use plain numbers, as in (flags & 4) != 0"
+        )
+
+
+def _is_odd(name: str) -> bool:
+    return bool(re.search(r"\W", name)) or (iskeyword(name) and name not in ("and", "or", "not"))
+
+
+def _mask(node: ast.expr) -> int | None:
+    """The whole number that is written as 4, 0x4 or 1 << 2."""
+    match node:
+        case ast.Constant(value=int(mask)):
+            return mask
+        case ast.BinOp(ast.Constant(int(bits)), ast.LShift(), ast.Constant(int(by))) if by < 64:
+            return bits << by
+    return None
+
+
+def _is_bitwise(node: ast.expr) -> bool:
+    return (
+        isinstance(node, ast.BinOp) and type(node.op) in _BITWISE and _mask(node.right) is not None
+    )
+
+
+def _may_mean_and(node: ast.Compare) -> bool:
+    """`is_good & 30 < pt` is no test of bits: such a test compares with a plain number."""
+    is_plain = all(_mask(term) is not None for term in node.comparators)
+    return not is_plain and any(map(_is_bitwise, [node.left, *node.comparators]))
+
+
+def _bits(operation: Any, mask: int | None, values: Any) -> Any:
+    with suppress(TypeError):
+        return operation(values, mask)
+    # Whole numbers are floats where some are missing.
+    known = np.nan_to_num(_real(values))
+    if np.any((known % 1 != 0) | (abs(known) >= 2**53)):
+        raise InputError("only exact whole numbers have bits")
+    awkward = optional("awkward", "events", "A test of bits")
+    return operation(awkward.values_astype(known, np.int64), mask) + 0 * values
+
 
 def _is_condition(node: ast.expr) -> bool:
     logic = ast.BitAnd | ast.BitOr | ast.And | ast.Or | ast.Not | ast.Invert
@@ -162,6 +222,19 @@ def _marked(values: Any, missing: float | None) -> Any:
         return values
     marks = np.isinf(values) if missing is None else np.isinf(values) | (values == missing)
     return np.where(marks, np.nan, values) if np.any(marks) else values
+
+
+def in_single_precision(_: str, values: Any) -> Any:
+    """An `Alter` that makes a column of floats the same in every format."""
+    if isinstance(values, np.ndarray):
+        return values.astype(np.float32) if values.dtype.kind == "f" else values
+    awkward = optional("awkward", "events", "A column of lists")
+    return awkward.values_astype(values, np.float32) if "float" in str(values.type) else values
+
+
+def shifted(column: str, scale: float, offset: float, name: str, values: Any) -> Any:
+    """Given its first three arguments, an `Alter`."""
+    return scale * _real(values) + offset if name == column else values
 
 
 def _real(values: Any) -> Any:

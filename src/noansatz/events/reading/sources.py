@@ -58,7 +58,7 @@ def opened(file: FilePath) -> Iterator[Source]:
                 uproot = optional("uproot", "events", "Reading ROOT files")
                 root = stack.enter_context(uproot.open(stream, array_cache=None))
                 source = _Root(root, inner, path)
-            elif start == b"\x89HDF\r\n\x1a\n":
+            elif _is_hdf5(stream):
                 h5py = optional("h5py", "hdf5", "Reading HDF5")
                 source = _Hdf5(stack.enter_context(h5py.File(stream)), inner, path)
             elif inner is not None:
@@ -66,6 +66,16 @@ def opened(file: FilePath) -> Iterator[Source]:
             else:
                 source = _Parquet(stream) if start.startswith(b"PAR1") else TextSource(path)
         yield source
+
+
+def _is_hdf5(stream: Any) -> bool:
+    """The signature may follow a user block, whose size is a power of two from 512 bytes."""
+    size = stream.seek(0, os.SEEK_END)
+    for place in (0, *(2**power for power in range(9, size.bit_length()))):
+        stream.seek(place)
+        if stream.read(8) == b"\x89HDF\r\n\x1a\n":
+            return True
+    return False
 
 
 def _chosen(tables: Sequence[str], wanted: str | None, path: Path) -> str:
@@ -128,7 +138,12 @@ class _Parquet:
     def chunks(self, names: Sequence[str]) -> Iterator[dict[str, Any]]:
         awkward = optional("awkward", "events", "Reading Parquet")
         for batch in self._file.iter_batches(CHUNK, columns=list(names), use_threads=False):
-            yield {name: _simplest(awkward.from_arrow(batch[name])) for name in names}
+            yield {name: _simplest(awkward.from_arrow(_spelt_out(batch[name]))) for name in names}
+
+
+def _spelt_out(column: Any) -> Any:
+    """A categorical column of Arrow as its values."""
+    return column.dictionary_decode() if hasattr(column, "dictionary_decode") else column
 
 
 class _Hdf5:
@@ -161,7 +176,7 @@ class _Hdf5:
         item, part = self._columns[name]
         values = item[rows] if part == () else item[rows, part]
         if values.dtype.kind not in "OS":
-            return values
+            return values.astype(values.dtype.newbyteorder("="), copy=False)
         if values.size and isinstance(values.flat[0], np.ndarray):
             return optional("awkward", "events", "Reading lists").from_iter(values)
         return np.char.decode(values.astype(bytes), "utf-8", "replace")

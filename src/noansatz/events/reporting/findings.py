@@ -33,7 +33,7 @@ class Questions:
         efficiency: Where the rejection is quoted.
         expected: The yields of signal and background; by default the sums of their weights.
         systematic: The relative uncertainty of the background, in the significance.
-        shifts: (input, scale, offset) for each shift to try on the best method.
+        shifts: (column or input, scale, offset) for each shift to try on the best method.
         data: Real events, to compare with all the labelled ones.
     """
 
@@ -52,8 +52,12 @@ class Questions:
         share(self.efficiency, "an efficiency")
         check_yields(self.expected or (1, 1), self.systematic)
         for name, _, _ in self.shifts:
+            if events.made_from(name):
+                continue
             if name not in events.inputs:
                 raise unknown_name("input to shift", name, events.inputs)
+            if not (events.origin and events.origin.columns.get(name) == [name]):
+                studies.require_alone(name, events.inputs)  # Only a file's column can be followed.
         if self.data is not None and self.data.inputs != events.inputs:
             raise InputError(f"the data must have the inputs {', '.join(events.inputs)}")
 
@@ -103,14 +107,14 @@ def investigate(comparison: Comparison, questions: Questions) -> Findings:
         found.importance = studies.importance(model, *sample(_thinned(unseen, _MOST_SHUFFLED)))
     for name, scale, offset in questions.shifts:
         title = name + f" × {scale:g}" * (scale != 1) + f" {offset:+g}" * (offset != 0)
-        found.shifts[title] = studies.shift_effect(
-            model,
-            *sample(unseen),
-            input=name,
-            scale=scale,
-            offset=offset,
-            rejection=questions.rejection,
-        )
+        x, y, w = sample(unseen)
+        if events.made_from(name):
+            changed = events.with_shift(name, scale, offset)[unseen]
+            effect = studies.change_effect(model, x, changed, y, w, questions.rejection)
+        else:
+            shift: Any = {"input": events.inputs.index(name), "scale": scale, "offset": offset}
+            effect = studies.shift_effect(model, x, y, w, **shift, rejection=questions.rejection)
+        found.shifts[title] = effect
     if (data := questions.data) is not None:
         x, y, w = sample(unseen)
         if questions.expected and events.is_binary:
@@ -119,8 +123,11 @@ def investigate(comparison: Comparison, questions: Questions) -> Findings:
         rows = _thinned(np.arange(len(data)), _MOST_STUDIED)
         found.data = studies.data_against_simulation(model, data.x[rows], x, w, data.weights[rows])
     if questions.learning_curve:
+        is_test = _is_first_fold(comparison, found.best)
         with unwarned():
-            found.learning_curve = studies.learning_curve(folded.estimator, *sample(slice(None)))
+            found.learning_curve = studies.learning_curve(
+                folded.estimator, *sample(slice(None)), is_test=is_test
+            )
     return found
 
 
@@ -128,10 +135,14 @@ def _thinned(rows: Array, most: int) -> Array:
     return rows if len(rows) <= most else np.random.default_rng(0).choice(rows, most, replace=False)
 
 
+def _is_first_fold(comparison: Comparison, name: str) -> Array:
+    events = comparison.events
+    return comparison.entries[name].model.fold_of(events.x, events.numbers, events.rounded) == 0
+
+
 def _first_fold(comparison: Comparison, name: str) -> list[Array]:
     """Rows that the first model saw, and rows that it did not."""
-    events = comparison.events
-    is_unseen = comparison.entries[name].model.fold_of(events.x, events.numbers) == 0
+    events, is_unseen = comparison.events, _is_first_fold(comparison, name)
     if events.is_binary and len(np.unique(events.y[is_unseen])) < 2:
         raise InputError("fold 0 has events of one class only: use more events or fewer folds")
     return [_thinned(np.flatnonzero(rows), _MOST_STUDIED) for rows in (~is_unseen, is_unseen)]

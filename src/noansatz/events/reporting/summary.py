@@ -2,10 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
 from noansatz.data.arrays import Array
 from noansatz.data.readers.table import listed
 from noansatz.events.judging.measured import Measured
 from noansatz.events.judging.shapes import Agreement, Overtraining, Sculpting
+from noansatz.events.reading.events import Events
 from noansatz.events.reporting import tables
 from noansatz.events.reporting.findings import Findings
 from noansatz.events.weights import effective_count
@@ -14,7 +17,7 @@ from noansatz.output.summary import Summary, summary_text
 from noansatz.output.wording import counted
 
 _SIGNIFICANT, _ALARMING = 0.05, 0.01
-_NOTABLE_SCULPTING = 0.05
+_NOTABLE_SCULPTING, _FEW_REPEATS = 0.05, 1.2
 _MOST_NAMED, _FEWEST_EFFECTIVE = 40, 25
 
 
@@ -75,8 +78,22 @@ def _facts(found: Findings) -> list[str]:
     return facts
 
 
+def _rows_to_an_event(events: Events) -> float:
+    """The mean over rows. The two classes may be numbered apart."""
+    if events.numbers is None or (events.origin and events.origin.by_entry):
+        return 1.0
+    classes = (events.y, ~events.y) if events.is_binary else (slice(None),)
+    counts = [np.unique(events.numbers[rows], return_counts=True)[1] for rows in classes]
+    return float(sum(one @ one for one in counts) / len(events))
+
+
 def _notes(found: Findings) -> tuple[str, ...]:
     notes = ["Errors are those of the test events, for the models as they were trained."]
+    if (rows := _rows_to_an_event(found.comparison.events)) > _FEW_REPEATS:
+        notes.append(
+            f"They treat rows as independent, but {rows:.1f} share an event number on average. "
+            f"If those are alike, errors are up to {rows**0.5:.1f} times too small."
+        )
     if len(found.methods) > 1:
         notes.append("Differences are paired, and their p allows for all the pairs.")
     if found.comparison.events.is_binary:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
+from noansatz.data.arrays import Array
 from noansatz.events.judging.shapes import Agreement
 from noansatz.events.reporting.findings import Findings
 from noansatz.output.summary import Table
@@ -17,6 +18,12 @@ def _table(header: Iterable[str], rows: Iterable[Iterable[Any]]) -> Table:
 
 def _chance(p: float) -> str:
     return "≤ 0.001" if p <= 0.001 else f"{p:.3f}"
+
+
+def _cut(cut: float, scores: Array) -> str:
+    """With enough digits to select the same events."""
+    texts = (f"{cut:.{digits}g}" for digits in range(4, 18))
+    return next(text for text in texts if ((scores >= float(text)) == (scores >= cut)).all())
 
 
 def merits(found: Findings) -> Table:
@@ -48,7 +55,8 @@ def significances(found: Findings) -> Table:
         (
             name,
             s.z,
-            *(f"{v:.4g}" for v in (s.cut, s.signal, s.background)),
+            _cut(s.cut, found.comparison.entries[name].scores),
+            *(f"{v:.4g}" for v in (s.signal, s.background)),
             round(s.effective_background),
         )
         for name, one in found.methods.items()
