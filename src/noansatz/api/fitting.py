@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from importlib import import_module
 from inspect import signature
 from os import PathLike
@@ -20,6 +21,7 @@ from noansatz.methods.base import Method
 from noansatz.methods.blas import one_blas_thread
 from noansatz.methods.checkpoints import Checkpoint
 from noansatz.methods.running import Runner
+from noansatz.model.dilution import undiluted
 from noansatz.model.expressions import Constant
 from noansatz.model.observations import Exactly, Observation
 from noansatz.model.problem import Problem
@@ -66,7 +68,11 @@ def fit(
 def solved(problem: Problem, method: Method, seed: int, runner: Runner) -> Fit:
     _require_within_floats(problem)
     with one_blas_thread():
-        return Fit(method.solve(problem, seed, runner), method, seed)
+        solution = method.solve(moved := undiluted(problem), seed, runner)
+    if moved is not problem:
+        measured = problem.with_added_variance(solution.problem.added_variance)
+        solution = replace(solution, problem=measured)
+    return Fit(solution, method, seed)
 
 
 def as_runner(

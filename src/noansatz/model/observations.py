@@ -60,7 +60,8 @@ class Observation:
         elif data.counts is not None and data.bins is not None and (np.diff(data.bins) != 1).any():
             raise InputError(
                 f"{where}: is the prediction a count or a density? For a density, give the curve "
-                "itself: Observation(f, data). For expected counts, give x in place of bins"
+                "itself: Observation(f, data), or c + 0 * na.x for a flat one. "
+                "For expected counts, give x in place of bins"
             )
 
     @cached_property

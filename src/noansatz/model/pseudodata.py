@@ -9,6 +9,7 @@ from noansatz.data.arrays import Array
 from noansatz.data.covariance import square_root
 from noansatz.data.errors import InputError
 from noansatz.data.measurements import Data
+from noansatz.model.dilution import expected_x
 from noansatz.model.evaluation import at_state
 from noansatz.model.layout import Layout
 from noansatz.model.observations import Observation, counts_per_y, point_errors
@@ -65,7 +66,7 @@ def _at_actual_x(
     data = observation.data
     if data.x is None or data.x_error is None:
         return observation
-    x = data.x if random is None else random.normal(data.x, data.x_error)
+    x = expected_x(data) if random is None else random.normal(expected_x(data), data.x_error)
     for function in functions:
         inside = np.clip(x, *function.domain)
         inside = np.maximum(inside, 0) if function.x_scale == "log" else inside

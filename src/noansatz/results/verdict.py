@@ -157,7 +157,10 @@ def _judge_set(solution: Solution, index: int, state: Array, samples: Array) -> 
     pulls, prediction = -at_state(term.pulls, state), at_state(term.prediction, state)
     errors = point_errors(data, problem.added_variance[index] if problem.added_variance else None)
     leverage = np.minimum(_variance(sampled), 1)
-    usual = len(data) if data.counts is None else _usual_deviance(prediction * counts_per_y(data))
+    usual, bias = len(data), np.zeros(len(data))
+    if data.counts is not None:
+        expected = prediction * counts_per_y(data)
+        usual, bias = _usual_deviance(expected, 2).sum(), _usual_deviance(expected, 1)
     chi2, freedom = float(residuals @ residuals), max(float(usual - leverage.sum()), 0.0)
     inferred = data.point_error is None
     own = leverage if term.pulls is term.residuals else _variance(of_samples(term.pulls))
@@ -168,7 +171,7 @@ def _judge_set(solution: Solution, index: int, state: Array, samples: Array) -> 
         effective_parameters=float(leverage.sum()),
         degrees_of_freedom=freedom,
         probability=None if inferred else _tail_probability(chi2, freedom),
-        offset=offset_significance(term, residuals, sampled),
+        offset=offset_significance(term, residuals - bias, sampled),
         noise_inferred=inferred,
         outliers=outliers(observation, errors, pulls, own),
         prediction=prediction,
@@ -186,14 +189,15 @@ def _of_samples(state: Array, samples: Array, misfits: Expression, is_scaled: bo
     return min(exact, values + (samples - state) @ slopes.T, key=lambda rows: _variance(rows).sum())
 
 
-def _usual_deviance(expected: Array) -> float:
-    """The mean χ² of Poisson counts about these expectations."""
+def _usual_deviance(expected: Array, power: int) -> Array:
+    """The mean residual of Poisson counts about these expectations, or its mean square."""
     from scipy.special import factorial
 
     counts, grid = np.arange(60.0), np.geomspace(1e-6, 20, 200)[:, None]
     chances = np.exp(-grid) * grid**counts / factorial(counts)
-    means = np.sum(chances * deviance(grid, counts) ** 2, axis=1)
-    return float(np.interp(expected, grid[:, 0], means, right=1).sum())
+    means = np.sum(chances * deviance(grid, counts) ** power, axis=1)
+    of_many = 1.0 if power == 2 else 1 / (6 * np.sqrt(np.maximum(expected, 1)))
+    return np.where(expected > grid[-1], of_many, np.interp(expected, grid[:, 0], means))
 
 
 def _variance(samples: Array) -> Array:

@@ -104,6 +104,15 @@ class Chart:
             parts.append(np.exp(np.minimum(core, 300)) if field.logarithmic else core)
         return np.concatenate([*parts, values[..., self.blocks[-1]]], axis=-1)
 
+    def values_near(self, state: Array) -> Array:
+        """Those that give about this state."""
+        values, layout = self.mean.copy(), self.problem.layout
+        for field, own, sites in zip(self.fields, self.blocks, layout.blocks, strict=False):
+            core = np.log(np.maximum(state[sites], 1e-300)) if field.logarithmic else state[sites]
+            values[own] += np.linalg.lstsq(field.basis, core - field.basis @ field.mean)[0]
+        values[self.blocks[-1]] = state[layout.parameter_block]
+        return values
+
     def linearise(self, values: Array, rows: Sequence[Expression] = ()) -> tuple[Array, Array]:
         """Expressions in slots, by default residuals and violations, and their dense Jacobian."""
         state, layout = self.state(values), self.problem.layout

@@ -9,6 +9,8 @@ from noansatz.data.arrays import Array
 from noansatz.methods.gaussian.fields import Chart, Field
 from noansatz.methods.gaussian.maximum import Maximum, maximum
 from noansatz.methods.gaussian.scales import with_best_scales
+from noansatz.methods.rounded import half_step
+from noansatz.methods.scanning import better_starts
 from noansatz.model.evaluation import at_state
 from noansatz.model.observations import point_errors
 from noansatz.model.problem import Problem
@@ -71,18 +73,22 @@ def constant_levels(problem: Problem) -> Array:
 def regress(problem: Problem, fields: tuple[Field, ...], most_rounds: int = 12) -> Regression:
     """The solution, from fields whose amplitude is NaN where the data should set it."""
     chart, limits = _with_first_scales(Chart(problem, fields))
-    fixed_errors = all(
-        o.data.point_error is not None and o.data.x_error is None for o in problem.observations
-    )
-    values = chart.mean if chart.is_linear else maximum(chart, chart.mean).values
+    found = [_alternated(chart, limits, chart.mean, most_rounds)]
+    for state in better_starts(found[0].chart.problem, chart.state(found[0].maximum.values)):
+        found.append(_alternated(chart, limits, chart.values_near(state), most_rounds))
+    return max(found, key=lambda one: one.log_evidence)
+
+
+def _alternated(chart: Chart, limits: Array, start: Array, most_rounds: int) -> Regression:
+    sets = [observation.data for observation in chart.problem.observations]
+    fixed_errors = all(data.point_error is not None and data.x_error is None for data in sets)
+    values = start if chart.is_linear else maximum(chart, start).values
     before = -np.inf
     for number in range(most_rounds):
         chart = with_best_scales(chart, values, limits, scan=number < 2)
         found = maximum(chart, values)
-        errors = zip(problem.observations, chart.problem.added_variance, strict=True)
-        evidence = found.log_evidence - sum(
-            np.log(point_errors(o.data, v)).sum() for o, v in errors
-        )
+        errors = zip(sets, chart.problem.added_variance, strict=True)
+        evidence = found.log_evidence - sum(np.log(point_errors(*pair)).sum() for pair in errors)
         result = Regression(chart, found, evidence)
         if (chart.is_linear and fixed_errors) or abs(evidence - before) < _SETTLED:
             break
@@ -103,8 +109,10 @@ def with_fitted_errors(problem: Problem, states: Array, leverage: Array) -> Prob
         if data.point_error is None:
             scatter = at_state(term.prediction, states).mean(axis=0) - data.y
             freedom = max(len(data) - leverage[problem.rows[index]].sum(), 0.5)
-            least = (1e-6 * (np.ptp(data.y) or abs(data.y[0]) or 1)) ** 2
-            added[index] = np.full(len(data), max(scatter @ scatter / freedom, least))
+            least = max(1e-6 * (np.ptp(data.y) or abs(data.y[0]) or 1), half_step(data.y))
+            # A prior that is flat in the noise. The likelihood alone can be highest at none.
+            squares = scatter @ scatter + problem.errors[problem.rows[index]][0] ** 2
+            added[index] = np.full(len(data), max(squares / freedom, least**2))
     return problem.with_added_variance(added)
 
 

@@ -12,6 +12,7 @@ from noansatz.methods.posterior.compression import can_compress, compress
 from noansatz.methods.posterior.interpolation import Interpolated, can_interpolate
 from noansatz.methods.posterior.merging import can_merge, merged_counts
 from noansatz.methods.posterior.modes import with_modes_apart
+from noansatz.methods.rounded import half_step
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Problem
 from noansatz.networks.posterior.arrays import NOISE_KNOTS
@@ -87,7 +88,8 @@ def prepare(problem: Problem) -> Prepared:
         if data.point_error is None:
             rows = row + np.arange(len(counts))
             places = NOISE_KNOTS * (len(noises) - 1) + noises[-1].places(observation.data)
-            least = np.log(_LEAST_NOISE * _spread(data.y) / noises[-1].guess) - 1e-6
+            floor = max(_LEAST_NOISE * _spread(data.y), half_step(data.y))
+            least = np.log(floor / noises[-1].guess) - 1e-6
             tables.append(np.column_stack([rows, places, counts, remainders, 0 * rows + least]))
         observations.append(observation)
         row += len(observation.data)
@@ -129,4 +131,5 @@ def _unknown_noise(index: int, data: Data, name: str) -> UnknownNoise:
         guess = float(np.quantile(abs(bends), 0.68) / np.sqrt(6)) or guess
         knots = np.quantile(np.unique(data.x), np.linspace(0, 1, NOISE_KNOTS))
         knots = knots if knots[-1] > knots[0] else None
-    return UnknownNoise(index, max(guess, 10 * _LEAST_NOISE * _spread(data.y)), knots)
+    least = max(10 * _LEAST_NOISE * _spread(data.y), 1.2 * half_step(data.y))
+    return UnknownNoise(index, max(guess, least), knots)

@@ -9,13 +9,10 @@ from noansatz.data.errors import InputError
 from noansatz.methods.normalising import common_factor
 from noansatz.methods.posterior import Posterior
 from noansatz.methods.posterior.account import account
-from noansatz.methods.posterior.blurring import with_spare_units
-from noansatz.methods.posterior.chains import Chains
-from noansatz.methods.posterior.confounding import never_flat
 from noansatz.methods.posterior.modes import MODE
-from noansatz.methods.posterior.own_factors import Divisors, curved_factors, divided, loose_factors
 from noansatz.methods.posterior.preparation import UnknownNoise, prepare
 from noansatz.methods.posterior.sampling import merged, sample
+from noansatz.methods.posterior.starting import started
 from noansatz.methods.posterior.taming import tame_samples
 from noansatz.methods.posterior.warm_up import WarmUp
 from noansatz.methods.running import Runner, stream
@@ -23,38 +20,22 @@ from noansatz.model.problem import Problem, stacked
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
 from noansatz.networks.posterior.arrays import Prior, Record
-from noansatz.networks.posterior.workspace import first_position
 from noansatz.results.distribution import Distribution
 from noansatz.results.measures import Samples
 from noansatz.results.networks import Networks
 from noansatz.results.solution import Solution
 
-_MOST_UNITS = 60
 PRIOR = Prior()
 
 
 def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> Solution:
     prepared = prepare(problem)
-    breadth = max(len(prepared.problem.functions), 1)
-
-    def warmed(divisors: Divisors, known: Array | None = None) -> tuple[WarmUp, Chains, Record]:
-        warm = WarmUp(prepared._replace(problem=divided(prepared.problem, divisors)), known)
-        most_units = _MOST_UNITS * breadth + len(warm.model.stiff_rows)
-        prior = never_flat(PRIOR) if warm.hidden else PRIOR
-        prior = with_spare_units(prior, breadth) if warm.is_blurred else prior
-        start = first_position(warm.model, prior, most_units, len(prepared.noises))
-        chains = Chains(start, options.chains, prior, seed, runner)
-        return warm, chains, warm.run(chains, breadth)
-
-    divisors = curved_factors(prepared.problem)
-    warm, chains, late = warmed(divisors)
-    if not divisors and (divisors := loose_factors(warm.problem, warm.state, late.values)):
-        warm, chains, late = warmed(divisors, warm.state)
+    warm, chains, late, divisors = started(prepared, PRIOR, options.chains, seed, runner)
     _require_constraints(warm, late)
     layout = warm.problem.layout
     each = -(-options.samples // options.chains)
     wanted = min(options.effective_samples, options.samples / 2)
-    sampled = sample(chains, warm, each, wanted, options.patience * breadth)
+    sampled = sample(chains, warm, each, wanted, options.patience * max(len(layout.functions), 1))
 
     record = merged(sampled.records)
     every = {

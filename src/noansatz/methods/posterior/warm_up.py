@@ -94,8 +94,8 @@ class WarmUp:
         warped = any((ladder[:, at.WARP] != shapes.LINEAR).any() for ladder in self.ladders)
         return warped or not self.problem.is_linear
 
-    def run(self, chains: Chains, effort: float) -> Record:
-        """Cool the chains from prior to posterior, and tune their blocks. Returns a late run."""
+    def run(self, chains: Chains, effort: float) -> list[Record]:
+        """Cool the chains from prior to posterior, and tune their blocks. Returns the last run."""
         stages = 2 if self._direct else _INDIRECT_STAGES
         powers = np.r_[np.geomspace(self._first_power(), 1, stages - stages // 4 + 1), 1, 1]
         # Precise data have further to cool. Indirect ones have more stages instead.
@@ -138,7 +138,7 @@ class WarmUp:
             if chains.acceptance < 0.5 and attempt:
                 renewal = self.schedule.renewal * max(2 * chains.acceptance, 0.4)
                 self.schedule = self.schedule._replace(steps=max(steps // 2, 2), renewal=renewal)
-        return records[0]
+        return records
 
     @property
     def _can_bend(self) -> bool:
