@@ -34,6 +34,18 @@ def table(header, *errors):
         ("t,T [°C],error [mK]", 500),
         ("t,f [Hz],error [ppm]", 0.5 / 80e-6),
         ("x,y,error", "±0.5"),
+        ("T,a [Å],error [mÅ]", 500),
+        ("t,angle [deg],error [arcsec]", 1800),
+        ("I,B [T],error [G]", 5000),
+        ("x,t [h],error [min]", 30),
+        ("t,T [deg C],error [K]", 0.5),
+        ("x,y,error^2", 0.25),
+        ("x,y,error²", 0.25),
+        ("x,F2,F2_err**2", 0.25),
+        ("x,y,error variance", 0.25),
+        ("x,m^2,dm^2", 0.5),
+        ("x,σ²,error of σ²", 0.5),
+        ("x,variance,variance_err", 0.5),
     ],
 )
 def test_each_heading_gives_one_standard_deviation_in_the_units_of_y(saved, header, cell):
@@ -45,6 +57,30 @@ def test_each_heading_gives_one_standard_deviation_in_the_units_of_y(saved, head
 def test_a_conversion_is_noted(saved):
     notes = na.read(saved(table("f,S [Jy],S_err [mJy]", 500))).notes
     assert "S_err [mJy] is multiplied by 0.001, for the units of S [Jy]." in notes
+
+
+def test_unknown_units_that_differ_are_noted(saved):
+    notes = na.read(saved(table("t,p [psi],error [torr]", 1))).notes
+    assert "error [torr] is NOT converted to the units of p [psi]: check them." in notes
+    assert len(na.read(saved(table("t,p [psi],error [psi]", 1))).notes) == 1
+
+
+def test_variances(saved, refusal):
+    assert_allclose(na.read(saved(table("x,y,variance", 4)), error="variance").error, 2)
+    assert_allclose(na.read(saved(table("x,y,stat^2,sys^2", 9, 16))).covariance[0], [25, 8, 8])
+    assert "cannot be negative" in refusal(saved(table("x,y,error^2", -4)))
+
+
+def test_the_units_of_ecsv(saved, refusal):
+    header = (
+        "# %ECSV 1.0\n# ---\n# datatype:\n# - {name: t, datatype: int64}\n"
+        "# - {name: S, unit: Jy, datatype: float64}\n# - name: S_err\n#   unit: mJy\n"
+    )
+    text = header + table("t,S,S_err", 500).replace(",", " ")
+    data = na.read(saved(text, "a.ecsv"))
+    assert_allclose(data.error, 0.5)
+    assert data.y_label == "S [Jy]"
+    assert "as ECSV" in refusal(saved(text.replace("datatype:\n", "columns:\n"), "a.ecsv"))
 
 
 def test_units_say_whose_error_it_is(saved):

@@ -119,6 +119,47 @@ def test_workbooks(tmp_path):
     assert_is_columns(read(tmp_path / "a.xlsx"))
 
 
+@pytest.mark.parametrize("fault", ["#DIV/0!", "#REF!", "#VALUE!", "#NAME?"])
+def test_a_failed_formula_is_no_comment(tmp_path, refusal, fault):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in [["# x", "y"], [1, 2], [fault, 3], [3, 4]]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert f"row 3: x is '{fault}'" in refusal(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("form", "error"),
+    [("0.0%_)", 10), ("0.0%;[Red]\\(0.0%\\)", 10), ('0.0"%"', 0.05), ("0.0\\%", 0.05)],
+)
+def test_the_percent_formats_of_excel(tmp_path, form, error):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append([1, 200, 0.05])
+    book.active["C1"].number_format = form
+    book.save(tmp_path / "a.xlsx")
+    assert_allclose(read(tmp_path / "a.xlsx").error, error)
+
+
+def test_what_pandas_writes(tmp_path, saved, refusal):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame(COLUMNS)
+    unnamed = pandas.DataFrame(frame.to_numpy())
+    for source in (frame, unnamed):
+        assert_is_columns(read(saved(source.to_json(), "a.json")))
+    assert "is not a column" in refusal(saved(frame.to_json(orient="index"), "a.json"))
+    pytest.importorskip("openpyxl")
+    unnamed.to_excel(tmp_path / "a.xlsx", index=False)
+    assert "may be the header" in refusal(tmp_path / "a.xlsx")
+
+
+def test_an_index_is_not_passed_over(refusal):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"G": COLUMNS["y"], "dG": COLUMNS["error"]}, index=COLUMNS["x"])
+    assert "dG may be the error of G" in refusal(frame)
+    assert_is_columns(read(frame.rename_axis("x")))
+    assert "different orders" in refusal({"x": frame.G, "y": frame.dG[::-1]})
+
+
 def test_gvars():
     covariance = [[1, 0.5], [0.5, 4]]
     values = pytest.importorskip("gvar").gvar([3, 4], covariance)

@@ -52,3 +52,23 @@ def test_wrong_matrices(with_errors, refusal):
     assert "2×2 matrix" in refusal(with_errors, correlation=np.eye(2))
     assert "where a correlation has 1" in refusal(with_errors, correlation=COVARIANCE)
     assert "no such file" in refusal(with_errors, correlation="gone.txt")
+
+
+@pytest.mark.parametrize("x", [[2.5, 0.5, 1.5], [2003, 2001, 2002]])
+def test_a_labelled_square_is_matched_by_x(saved, x):
+    frame = pytest.importorskip("pandas").DataFrame(COVARIANCE, index=x, columns=x)
+    frame = frame.sort_index().sort_index(axis=1)
+    named = frame.rename_axis("x")
+    texts = [frame.to_csv(), named.to_csv(), frame.rename(columns="at {}".format).to_csv()]
+    for matrix in (frame, named, *(saved(text, f"{k}.csv") for k, text in enumerate(texts))):
+        assert_allclose(read({"x": x, "y": [5, 6, 7]}, covariance=matrix).covariance, COVARIANCE)
+
+
+def test_labels_that_may_not_be_x(saved, refusal):
+    matrix = saved(",1,2,3\n1,1,1,0\n2,1,4,3\n3,0,3,9\n")
+    points = {"x": [3, 1, 2], "y": [5, 6, 7]}
+    assert "may number the rows" in refusal(points, covariance=matrix)
+    assert_allclose(read(points, covariance=matrix, matrix_start=1).covariance, COVARIANCE)
+    edges = saved(",0,10,20\n0,1,1,0\n10,1,4,3\n20,0,3,9\n")
+    assert_allclose(read(points | {"x": [5, 15, 25]}, covariance=edges).covariance, COVARIANCE)
+    assert "no row of its own" in refusal(points | {"x": [15, 5, 25]}, covariance=edges)

@@ -111,3 +111,21 @@ def test_data_cannot_change_even_after_pickling():
             copy.y[0] = 0
         with pytest.raises(AttributeError):
             copy.name = "other"
+
+
+def test_dates_and_durations_are_refused():
+    pandas = pytest.importorskip("pandas")
+    dates = pandas.to_datetime(["2020-01-01", None, "2020-01-03"])
+    zoned = pandas.Series(dates.tz_localize("UTC"))
+    for x in (dates, zoned, list(dates.to_numpy()), pandas.to_timedelta(X, unit="s")):
+        with pytest.raises(InputError, match="dates and times as numbers"):
+            Data(x, Y, 1)
+
+
+def test_series_in_different_orders_are_refused():
+    series = pytest.importorskip("pandas").Series
+    x, turned = series(X), series(Y)[::-1]
+    for given in ({"y": turned}, {"error": Asymmetric(1, turned)}, {"systematics": {"a": turned}}):
+        with pytest.raises(InputError, match="same labels in different orders"):
+            Data(x, **{"y": Y, "error": 1} | given)
+    assert_array_equal(Data(x, series(Y, index=[7, 8, 9])).y, Y)

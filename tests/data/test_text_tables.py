@@ -32,6 +32,15 @@ FORMS = {
     "title of three words": "Kubon et al\n" + SPACED,
     "comments": "# from the log\n% x y dy\n0.5 1.25 0.05 # first\n\n1.5 -2.5 0.25\n! ok\n2 40 2",
     "units row": "Q2,G,err\nGeV^2,1,1\n" + BODY,
+    "Origin": "T\tR\tError\nK\tOhm\tOhm\n\tSample 1\tSample 1\n" + BODY.replace(",", "\t"),
+    "Origin with rare units": "T,G,dG\n°F,µS,µS\n,Sample 1,Sample 1\n" + BODY,
+    "Origin without units": "T,G,dG\n,,\n,Sample 1,Sample 1\n" + BODY,
+    "no unit of x": "z,mu,err\n,mag,mag\n" + BODY,
+    "no unit of x, and rare ones": "z,mu,err\n,dex,dex\n" + BODY,
+    "Mathematica": "0.5\t1.25\t5.*^-2\n1.5\t-2.5\t2.5*^-1\n2.\t4.*^1\t2.*^0\n",
+    "bold LaTeX": "0.5 & 1.25 & 0.05 \\\\\n\\textbf{1.5} & $\\mathbf{-2.5}$ & {\\bf 0.25} \\\\\n"
+    "\\rowcolor{gray} 2 & 40 & 2 \\\\\n",
+    "bold Markdown": "|0.5|1.25|0.05|\n|1.5|-2.5|0.25|\n|**2**|**40**|**2**|\n",
     "repeated header": CLEAN.replace("2,40", "x,y,error\n2,40"),
     "other order": "error,y,x\n0.05,1.25,0.5\n0.25,-2.5,1.5\n2,40,2\n",
     "index": ",x,y,error\n0,0.5,1.25,0.05\n1,1.5,-2.5,0.25\n2,2,40,2\n",
@@ -107,6 +116,14 @@ def test_name_labels_and_notes(saved):
         ("x,y,z\n1,2,3\n2,3,4\n", {}, "whether z is the error"),
         ("x,y,err,syst\n1,2,.1,.2\n2,3,.1,.2\n", {}, "how the errors err, syst combine"),
         ("x y\n1 2\n2 3\nt u\n1 4\n2 5\n", {}, "has 2 tables"),
+        ("12:00:01 2 .1\n12:00:02 3 .1\n", {}, "line 1: column 1 is '12:00:01'"),
+        ("1/4 2 .1\n1/2 3 .1\n3/4 3 .1\n1 4 .1\n", {}, "line 1: column 1 is '1/4'"),
+        ("May 2 .1\nJune 3 .1\n", {}, "line 1: column 1 is 'May'"),
+        ("1 2 1/10\n2 3 1/10\n", {}, "line 1: column 3 is '1/10'"),
+        ("time,G,dG\n12:00,2,.1\n12:01,3,.1\n", {}, "dG may be the error of G"),
+        ("1 & 2 \\\\\n2 & 3 \\\\\n\\best{3} & \\best{4} \\\\\n", {}, "line 3: column 1 is"),
+        ("1 & 2 \\\\\n\\best 2 & \\best 3 \\\\\n3 & 4 \\\\\n", {}, "has 2 tables"),
+        ("0,1,2\n" + BODY, {}, "line 1: 0, 1, 2 may be the header"),
         (CLEAN, {"y": "eror"}, "Did you mean 'error'"),
         (CLEAN, {"x": 0}, "Positions count from 1"),
         (CLEAN, {"eror": 3}, "Did you mean 'error'"),
@@ -117,6 +134,21 @@ def test_name_labels_and_notes(saved):
 )
 def test_refusals(saved, refusal, text, options, message):
     assert message in refusal(saved(text), **options)
+
+
+def test_options_settle_what_a_table_without_names_leaves_open(saved):
+    assert_array_equal(read(saved("12:00 1 2\n12:01 3 4\n"), x=2, y=3).y, [2, 4])
+    assert_array_equal(read(saved("1 2 1/10\n3 4 1/10\n"), error="none").y, [2, 4])
+    assert_is_clean(read(saved("0,1,2\n" + BODY), rows="2-"))
+    assert len(read(saved("0,1,2\n" + BODY), rows="1-")) == len(
+        read(saved("x,y,dy\n0,1,2\n" + BODY))
+    )
+    assert "is taken as a point" in read(saved("0,1\n1,0.5\n")).notes[0]
+
+
+def test_bins_with_the_dash_of_latex(saved):
+    data = read(saved("1.0--2.0 & 2 & .1 \\\\\n2.0--3.0 & 3 & .1 \\\\\n"))
+    assert_array_equal(data.bins, [[1, 2], [2, 3]])
 
 
 def test_a_missing_file(tmp_path, refusal):

@@ -1,5 +1,7 @@
 """Checks that turn what users pass into read-only arrays of numbers."""
 
+from collections.abc import Mapping
+from itertools import combinations
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +18,9 @@ def numbers(values: ArrayLike, what: str) -> Array:
     try:
         if np.iscomplexobj(values):
             raise TypeError("they are complex")
+        dtype = values.dtype if hasattr(values, "dtype") else np.asarray(values).dtype
+        if getattr(dtype, "kind", "") in ("m", "M"):
+            raise TypeError("give dates and times as numbers, such as days")
         masked = isinstance(values, np.ma.MaskedArray)
         plain = np.ma.filled(np.ma.array(values, dtype=float), np.nan) if masked else values
         array = np.array(plain, dtype=float, order="C")
@@ -55,6 +60,17 @@ def whole_number(value: object, what: str, least: int = 1, most: float = np.inf)
     if int(value) > most:
         raise InputError(f"{what} may be at most {most:,}, not {value!r:.30}")
     return int(value)
+
+
+def require_same_order(given: Mapping[str, Any], where: str) -> None:
+    """Refuse pandas' objects whose rows would pair otherwise by label than by position."""
+    indices = [(k, v.index) for k, v in given.items() if hasattr(v, "reset_index")]
+    for (first, one), (second, other) in combinations(indices, 2):
+        if len(one) == len(other) and not one.equals(other) and set(one) == set(other):
+            raise InputError(
+                f"{where}: the indices of {first} and {second} hold the same labels in different "
+                "orders. Take both from one frame, or to pair them by position, give .to_numpy()"
+            )
 
 
 def refuse_rows(bad: Array, values: Array, where: str, problem: str) -> None:

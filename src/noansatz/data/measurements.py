@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from noansatz.data.arrays import Array, column, finite_rows, numbers, refuse_rows
+from noansatz.data.arrays import (
+    Array,
+    column,
+    finite_rows,
+    numbers,
+    refuse_rows,
+    require_same_order,
+)
 from noansatz.data.covariance import correlation_matrix, require_positive, symmetric_matrix
 from noansatz.data.errors import InputError
 from noansatz.data.readers.table import listed
@@ -117,6 +124,10 @@ class Data:
         name, x_label, y_label = (t if t is None else str(t) for t in (name, x_label, y_label))
         notes = [notes] if isinstance(notes, str) or not np.iterable(notes) else notes
         where = "data" if name is None else f"data set {name!r}"
+        given = {"x": x, "bins": bins, "y": y, "counts": counts, "exposure": exposure}
+        given |= {"x_error": x_error, "covariance": covariance, "correlation": correlation}
+        nested = {"error": error, "systematics": systematics, "normalisation": normalisation}
+        require_same_order(_flat(given | nested | {"extra_covariance": extra_covariance}), where)
         size = _count_points(y, counts, where)
         found = _positions(x, bins, x_error, size, where)
         if counts is not None:
@@ -194,6 +205,15 @@ class Data:
         own = self.point_covariance
         shifts = self.common_shifts
         return (np.diag(self.point_error**2) if own is None else own) + shifts.T @ shifts
+
+
+def _flat(given: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """The arrays among the arguments, with those in named sources and in asymmetric errors."""
+    found: dict[str, Any] = {}
+    for key, value in given.items():
+        name, parts = f"{prefix}{key}", vars(value) if isinstance(value, Asymmetric) else value
+        found |= _flat(parts, f"{name} ") if isinstance(parts, Mapping) else {name: value}
+    return found
 
 
 def _count_points(y: ArrayLike | None, counts: ArrayLike | None, where: str) -> int:

@@ -1,6 +1,7 @@
 """Excel workbooks and NumPy files."""
 
 import io
+import re
 import warnings
 from functools import partial
 from typing import Any
@@ -12,8 +13,11 @@ from noansatz.data.extras import optional
 from noansatz.data.readers import limits, objects
 from noansatz.data.readers.files import File, opened_zip, reporting
 from noansatz.data.readers.layout import tables_in
-from noansatz.data.readers.splitting import Row
+from noansatz.data.readers.splitting import COMMENT, Row
 from noansatz.data.readers.table import Catalogue, Table
+
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+"""The parts of a number format in which % does not multiply by 100."""
 
 
 def workbook_tables(file: File, decimal: str | None) -> Catalogue:
@@ -42,8 +46,9 @@ def _rows(sheet: Any, where: str) -> list[Row]:
         limits.require_count(count := count + 1 + len(cells), limits.SHEET_CELLS, "cells", where)
         texts = [_text(cell) for cell in cells]
         if any(texts):
-            is_comment = texts[0].startswith("#") and texts[0] != "#N/A"
-            rows.append(Row(number, [texts[0].lstrip("# "), *texts[1:]], "", is_comment))
+            is_comment = texts[0].startswith("#") and bool(COMMENT.match(texts[0]))
+            texts[0] = texts[0].lstrip("# ") if is_comment else texts[0]
+            rows.append(Row(number, texts, "", is_comment))
     width = max((len(row.cells) for row in rows), default=0)
     limits.require_count(width * len(rows), limits.SHEET_CELLS, "cells", where)
     for row in rows:
@@ -55,7 +60,7 @@ def _text(cell: Any) -> str:
     if isinstance(cell.value, bool) or not isinstance(cell.value, int | float):
         return "" if cell.value is None else str(cell.value).strip()
     # With an exponent, no number can be mistaken for one with grouped thousands.
-    if cell.number_format.endswith("%") and not cell.number_format.endswith("\\%"):
+    if "%" in cell.number_format and "%" in _LITERALS.sub("", cell.number_format):
         return f"{100 * cell.value:.15e}%"
     return f"{cell.value:.17e}" if isinstance(cell.value, float) else str(cell.value)
 

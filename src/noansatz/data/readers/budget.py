@@ -9,7 +9,7 @@ import numpy as np
 from noansatz.data.arrays import Array
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.data.readers.error_sizes import as_source
-from noansatz.data.readers.names import key_of, meaning_of, without_subject
+from noansatz.data.readers.names import key_of, meaning_of, without_square, without_subject
 from noansatz.data.readers.options import NONE, Options, spelt
 from noansatz.data.readers.roles import Roles, entries, error_column
 from noansatz.data.readers.table import Column, Source, Table, listed
@@ -142,7 +142,7 @@ def _choose(budget: Budget, table: Table, roles: Roles, options: Options) -> Non
 
 
 def _label(column: Column, table: Table, y: Column) -> str:
-    name = without_subject(table.title(column), y.name)
+    name = without_subject(without_square(table.title(column), y.name) or "error", y.name)
     return (meaning_of(name).stem or "error") if _side(column, y) else name
 
 

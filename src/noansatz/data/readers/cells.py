@@ -30,7 +30,10 @@ _POWER_OF_ERROR = re.compile(rf"[-+\d., ]+(?:±|\\pm|\+/?-)[\d., ]+{TIMES}.*")
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
+        (r"\\(?:(?:text|math)(?:bf|it|rm)|bf|bm|it|boldsymbol|emph)(?![a-z]) ?|^\*\*|\*\*$", ""),
         (r"\\pm|\+/?-", "±"),
+        (r"\*\^", "e"),  # Mathematica's power of ten.
+        (r"^([\d.]+)--(?=[\d.])", r"\1-"),  # LaTeX's dash, where it cannot hold a minus sign.
         (rf" ?{TIMES}(?:\^|\*\*)?\(?([+-]?\d+)\)?", r"e\1"),
         (r" ?_(-[\d.,]+) ?\^(\+[\d.,]+)", r"\2\1"),
         (r" ?[\^_](?=[+-])|\\(?=%)|^'|^=?\"|\"$", ""),

@@ -25,7 +25,10 @@ def find_header(
     for candidates in (plain[:3], fitting):
         for i, (row, cells) in enumerate(candidates):
             before = candidates[i + 1][1] if i + 1 < len(candidates) else None
-            if cells and before and _are_units(cells):
+            names = candidates[i + 2][1] if i + 2 < len(candidates) else None
+            if cells and before and names and _are_remarks(cells, before, names):
+                continue
+            if cells and before and (_are_units(cells) or _is_subheading(cells, before)):
                 return [_with_unit(*pair) for pair in zip(before, cells, strict=True)]
             if cells and _is_header(row, cells, separator, is_nearest=i == 0):
                 return [name_and_unit(cell) for cell in cells]
@@ -43,6 +46,23 @@ def _with_unit(heading: str, unit: str) -> tuple[str, str]:
 def _are_units(cells: Sequence[str]) -> bool:
     given = [cell for cell in cells if cell]
     return not any(map(is_telling, given)) and 2 * sum(map(is_unit, given)) >= len(given)
+
+
+def _is_subheading(cells: Sequence[str], above: Sequence[str]) -> bool:
+    """Whether a row that leaves columns unnamed, or names them alike, only adds to that above."""
+    given = [cell for cell, name in zip(cells, above, strict=True) if name or cell]
+    repeats = len(set(given)) < len(given)
+    if any(map(is_telling, cells)) or not (repeats or "" in given):
+        return False
+    is_distinct = len(set(filter(None, above))) == len(given)
+    return any(map(is_telling, above)) or _are_units(above) or (repeats and is_distinct)
+
+
+def _are_remarks(cells: Sequence[str], units: Sequence[str], names: Sequence[str]) -> bool:
+    """Origin writes a row of comments below those of names and units."""
+    if _are_units(units):
+        return _is_subheading(cells, units)
+    return _is_subheading(cells, names) and not (_are_units(cells) or any(map(is_telling, units)))
 
 
 def _is_header(row: Row, cells: Sequence[str], separator: str, is_nearest: bool) -> bool:

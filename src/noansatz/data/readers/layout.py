@@ -13,6 +13,8 @@ from noansatz.data.readers.names import is_telling, is_unit
 from noansatz.data.readers.splitting import SPACE, Row
 from noansatz.data.readers.table import BLANKS, Catalogue, Table
 
+_IN_MACRO = re.compile(r"\$?\\\w+(?:\{[^{}]*\})*\{[-+$]*\d[^{}]*\}\$?")
+
 
 @dataclass
 class Block:
@@ -21,6 +23,12 @@ class Block:
     above: list[Row]
     rows: list[Row] = field(default_factory=list)
     is_sound: bool = False
+
+    @property
+    def starts_with_positions(self) -> bool:
+        """Whether the first row is 0, 1, 2, …, as pandas heads columns that have no names."""
+        cells = [cell for cell in self.rows[0].cells if cell]
+        return len(cells) > 1 and cells == list(map(str, range(len(cells))))
 
 
 def tables_in(rows: Sequence[Row], separator: str, decimal: str | None, where: str) -> Catalogue:
@@ -72,7 +80,8 @@ def _usual_shape(rows: Sequence[Row]) -> tuple[tuple[int, ...], int]:
 
 def _count(row: Row, numeric: Sequence[int]) -> tuple[int, int]:
     cells = [row.cells[i] for i in numeric if i < len(row.cells)]
-    others = [cell for cell in cells if not is_number(cell)]
+    # A number inside an unknown LaTeX command must be refused, not taken for a title.
+    others = [cell for cell in cells if not is_number(cell) and not _IN_MACRO.fullmatch(cell)]
     words = sum(cell.lower() not in BLANKS for cell in others)
     return len(cells) - len(others), words
 
@@ -91,7 +100,8 @@ def _starts_anew(between: Sequence[Row], block: Block, width: int) -> bool:
     for row in between:
         is_heading = len(row.cells) == width and sum(map(is_telling, row.cells)) > 0
         is_text = any(cell.strip("-=_+|:").lower() not in BLANKS for cell in row.cells)
-        is_text = is_text and not row.cells[0].startswith("\\")
+        is_markup = row.cells[0].startswith("\\") and sum(map(bool, row.cells)) < max(width, 2)
+        is_text = is_text and not is_markup
         if row.cells not in earlier and (is_heading if row.is_comment else is_text):
             return True
     return False
@@ -111,7 +121,12 @@ def table_of(block: Block, separator: str, decimal: str | None, where: str) -> T
     ]
     lines = [row.line for row in block.rows]
     word = "line" if block.rows[0].text else "row"
-    return Table(where, columns, lambda row: f"{word} {lines[row]}")
+    return Table(
+        where,
+        columns,
+        lambda row: f"{word} {lines[row]}",
+        starts_with_positions=block.starts_with_positions,
+    )
 
 
 def _rectangle(block: Block, separator: str, where: str) -> list[list[str]]:

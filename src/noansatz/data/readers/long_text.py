@@ -66,7 +66,8 @@ def _table(content: bytes, options: Options, where: str) -> Table:
     start, end = _size(head[: first - 1]), len(content) - _size(tail[len(tail) - footer :])
     stream = io.BytesIO(content[:end] if content[end:].strip() else content)
     columns = _columns(stream, start, block, separator, options, where)
-    return Table(where, columns, _line_finder(content, start, end, first, len(columns[0].values)))
+    place = _line_finder(content, start, end, first, len(columns[0].values))
+    return Table(where, columns, place, starts_with_positions=block.starts_with_positions)
 
 
 def _size(lines: Sequence[bytes]) -> int:

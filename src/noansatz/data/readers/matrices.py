@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from noansatz.data.covariance import correlation_of, require_positive, symmetric
 from noansatz.data.errors import InputError
 from noansatz.data.readers import limits
 from noansatz.data.readers.budget import Budget, in_quadrature, matching
+from noansatz.data.readers.objects import has_row_labels
 from noansatz.data.readers.options import Options, spelt
 from noansatz.data.readers.table import Column, Source, Table, listed
 from noansatz.data.readers.units import PREFIXES
@@ -42,9 +43,18 @@ def is_matrix(table: Table) -> bool:
     return bool(is_called_so) or keys[0].name == keys[1].name
 
 
+def with_labels(given: Any) -> Any:
+    """A square frame that numbers label, as the array of its CSV; anything else unchanged."""
+    is_square = has_row_labels(given) and given.shape == (len(given),) * 2
+    if not is_square or given.index.dtype.kind not in "iuf":
+        return given
+    labels = given.index.to_numpy(float)
+    return np.block([[np.nan, labels], [labels[:, None], given.to_numpy()]])
+
+
 def matrix_for(table: Table, points: Points, start: int | None) -> Array:
     """The part of a table's matrix that belongs to the points."""
-    matrix, keys = _matrix(table)
+    matrix, keys = _matrix(table, points if start is None else replace(points, x=None))
     size, wanted = len(matrix), len(points.table)
     rows = np.arange(wanted)
     if start is None and keys is not None and points.x is not None:
@@ -73,37 +83,67 @@ def _rows_at(keys: Array, points: Points, where: str) -> Array:
     return rows
 
 
-def _matrix(table: Table) -> tuple[Array, Array | None]:
+def _matrix(table: Table, points: Points) -> tuple[Array, Array | None]:
     """The matrix, and the x of its rows if the table gives them."""
     declared = [column for column in table.columns if column.role]
     columns = [column for column in table.columns if column.is_numeric]
     size = len(table)
     if len(declared) == 3 and declared[1].role == "x":
-        return _from_entries(table, *declared)
+        return _from_entries(table, points, *declared)
     if len(columns) == 3 and size > 4 and not declared:
-        return _from_entries(table, *columns)
+        return _from_entries(table, points, *columns)
     cells = np.transpose([column.values for column in columns])
     if len(columns) == 1:  # One number a line, perhaps after the size.
         side = math.isqrt(size)
         if size == side**2 or (size == side**2 + 1 and cells[0, 0] == side):
             return _mirrored(cells[-(side**2) :].reshape(side, side), table), None
     if len(columns) == size and np.isnan(cells[0, 0]):  # Labels above and to the left.
-        return _mirrored(cells[1:, 1:], table), None
+        return _mirrored(cells[1:, 1:], table), _labels(cells[1:, 0], table, points)
     if len(columns) in (size, size + 1) and columns:
-        return _mirrored(cells[:, -size:], table), None
+        labels = _labels(cells[:, 0], table, points) if len(columns) > size else None
+        return _mirrored(cells[:, -size:], table), labels
     if len(columns) == size - 1 > 1 and (np.diff(cells[0]) == 1).all():
-        return _mirrored(cells[1:], table), None
+        return _mirrored(cells[1:], table), _labels(cells[0], table, points)
     raise InputError(
         f"{table.where} has {size} rows of {len(columns)} numbers. A matrix is square, "
         "or has three columns: row, column and value"
     )
 
 
+def _labels(labels: Array, table: Table, points: Points) -> Array | None:
+    """The labels of a square matrix, unless its rows are simply in the order of the points."""
+    if points.x is None or not np.isfinite(labels).all() or _count_rows(labels, table, points):
+        return None
+    # In the same order they may be edges of bins, or rounded, and need not equal x.
+    order = labels.argsort(stable=True)
+    in_order = (
+        np.array_equal(order, x.argsort(stable=True)) for x in (points.x, points.x[points.kept])
+    )
+    return None if any(in_order) else labels
+
+
+def _count_rows(labels: Array, table: Table, points: Points) -> bool:
+    """Whether labels such as 1, 2, 3 number the rows, and are not x."""
+    if not (np.diff(labels) == 1).all():
+        return False
+    if (x := points.x) is None:
+        return True
+    if labels[0] not in (0, 1):
+        return not np.isin(x[points.kept], labels).all()
+    if np.array_equal(np.sort(x), labels) and not np.array_equal(x, labels):
+        raise InputError(
+            f"{table.where}: its labels may number the rows, or be the x of {points.table.where}, "
+            f"which are in another order. Sort the data by x, or to match rows in order, give "
+            f"{spelt('matrix_start', 1)}"
+        )
+    return True
+
+
 def _from_entries(
-    table: Table, first: Column, second: Column, values: Column
+    table: Table, points: Points, first: Column, second: Column, values: Column
 ) -> tuple[Array, Array | None]:
     keys: Any
-    if first.texts or second.texts:
+    if is_named := bool(first.texts or second.texts):
         labels = [column.cell(row) for column in (first, second) for row in range(len(table))]
         order = {label: i for i, label in enumerate(dict.fromkeys(labels))}
         keys, indices = np.arange(len(order)), np.array([order[label] for label in labels])
@@ -115,7 +155,8 @@ def _from_entries(
         raise InputError(f"{table.where} gives some entries of the matrix more than once")
     matrix = np.full((len(keys), len(keys)), np.nan)
     matrix[rows, columns] = values.values
-    is_index = first.edges is None and keys[0] in (0, 1) and (np.diff(keys) == 1).all()
+    may_count = first.edges is None and keys[0] in (0, 1)
+    is_index = may_count and (is_named or _count_rows(keys, table, points))
     return _mirrored(matrix, table), None if is_index else keys
 
 

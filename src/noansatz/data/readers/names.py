@@ -39,9 +39,11 @@ _JOINED = re.compile(
     r"(?<=[a-z])(?=Err|Unc|Stat|Sys|Lumi|Norm|Low|High|err(?:or)?\b)"
     r"|(?i:(?<=sys|err|unc)|(?<=syst|stat)|(?<=error))(?=\d)"
 )
+_SQUARE = re.compile(r"(?i)(?:\^\{?2\}?|²|\*\*2|[ _]squared?|[ _]sq)\$?$|variance|(?<![a-z])var$")
 _UNIT_IN_NAME = re.compile(r"(.+?)(?:\s*\[([^\[\]]*)\]|\s+\(([^()]*)\))")
 _UNIT = re.compile(
-    r"[\[(].*[\])]|.*%.*|[-1]|(?:(?:[afpnµμumckMGT]?(?:eV|b|m|s|g|V|A|K|Hz|T|Pa|W|J|N|sr|rad|pc|Ω)"
+    r"[\[(].*[\])]|.*%.*|[-1]|(?:(?:[afpnµμumckMGT]?(?:eV|b|m|s|g|V|A|K|Hz|T|Pa|W|J|N|sr|rad|pc|Ω"
+    r"|mag|Jy|Å)|arcsec|arcmin|mas"
     r"|deg|°C?|c|h|min|a\.?u\.?|arb\.?|units?|counts|none|(?i:[kmgt]ev|ohm))(?![A-Za-z])"
     r"[-\d^*/ ·²³⁻¹(){}]*|1/|\()+"
 )
@@ -66,6 +68,15 @@ def without_subject(name: str, subject: str) -> str:
     if _NORMALISATION.union(_QUALIFIERS - _FILLERS).intersection(own) and " ".join(own) in words:
         return words.replace(" ".join(own), "", 1).strip() or name
     return name
+
+
+def without_square(name: str, subject: str) -> str:
+    """The error of which error^2 or y_variance is the square. But dm^2 is the error of m^2."""
+    root, own = _SQUARE.sub("", name), key_of(subject)
+    if root == name or (_SQUARE.search(subject) and own in key_of(name)):
+        return name
+    meaning = meaning_of(root)
+    return root if {meaning.subject, meaning.subject_if_error} & {"", own} else name
 
 
 def name_and_unit(heading: str) -> tuple[str, str]:

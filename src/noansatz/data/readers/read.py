@@ -11,7 +11,7 @@ from noansatz.data.errors import InputError, unknown_name
 from noansatz.data.measurements import Data
 from noansatz.data.paths import as_path
 from noansatz.data.readers.assembly import Assembly
-from noansatz.data.readers.matrices import is_matrix
+from noansatz.data.readers.matrices import is_matrix, with_labels
 from noansatz.data.readers.objects import is_gvars
 from noansatz.data.readers.options import NONE, Options, checked_options, spelt
 from noansatz.data.readers.samples import mean_of_samples
@@ -61,6 +61,7 @@ def read(source: Any, **options: Any) -> Data:
             f"{table.where} is a matrix, not measurements. Read the table that it belongs to, "
             f"and give this one as {spelt('correlation')} or {spelt('covariance')}"
         )
+    table = table if chosen.rows else _with_first_row_checked(table)
     samples = None
     if chosen.monte_carlo:
         table, samples = mean_of_samples(table, chosen.table if is_tag else None)
@@ -72,6 +73,20 @@ def read(source: Any, **options: Any) -> Data:
             f"points. Choose that many with {spelt('rows')}"
         )
     return assembly.data()
+
+
+def _with_first_row_checked(table: Table) -> Table:
+    if not table.starts_with_positions or any(column.name for column in table.columns):
+        return table
+    doubt = "may be the header that pandas gives to columns without names"
+    if len(table.columns) == 2:  # Many a true curve starts at (0, 1).
+        note = f"The first row, 0 and 1, is taken as a point, but {doubt}."
+        return replace(table, notes=[*table.notes, note])
+    raise table.refusal(
+        0,
+        f"0, 1, 2 {doubt}. Name the columns; or leave the row out with {spelt('rows', '2-')}, "
+        f"or keep it with {spelt('rows', '1-')}",
+    )
 
 
 def _name(path: Path | None, table: str) -> str | None:
@@ -93,7 +108,7 @@ def _matrix_table(catalogue: Catalogue, path: Path | None, options: Options, giv
         if not found and len(catalogue) > 1:
             raise InputError(f"{path}: {unknown_name('table or file', given, catalogue)}")
         given = (found or places)[0]
-    tables = catalogue_of(given, replace(options, separator=None))
+    tables = catalogue_of(with_labels(given), replace(options, separator=None))
     if len(tables) != 1:
         raise InputError(f"{given} has {len(tables)} tables; a matrix must be alone in its file")
     return next(iter(tables.values()))()

@@ -84,6 +84,7 @@ def assign_roles(table: Table, options: Options) -> Roles:
 
     wants_errors = not (options.error or options.error_plus or options.counts)
     if not any(column.name or column.errors for column in numeric):
+        _refuse_unread(table, wanted=(not has_x, y is None, wants_errors))
         spare = [column for column in values if column is not y]
         expected = (y is None) + (not has_x)
         if wants_errors and len(spare) == expected + 1 and len(numeric) == 3 + bool(bins):
@@ -99,6 +100,8 @@ def assign_roles(table: Table, options: Options) -> Roles:
     others = [column for column in values if column is not y]
     if not has_x:
         x = _find_x(table, others, y, owners)
+        if not given:
+            _refuse_error_as_y(table, x, y)
     roles = Roles(y, x, bins, x_error[0] if x_error else None)
     _attach_errors(roles, table, options, {c: o for c, o in owners.items() if c not in x_error})
     roles.is_counts = bool(options.counts) or (
@@ -111,6 +114,28 @@ def assign_roles(table: Table, options: Options) -> Roles:
         problem = f"no name says whether {table.title(unexplained[0])} is the error of {y.name}"
         raise table.ambiguous(problem, f"Give {spelt('error')}, or {spelt('error', NONE)}")
     return roles
+
+
+def _refuse_unread(table: Table, wanted: tuple[bool, bool, bool]) -> None:
+    """Without a header, a column that is passed over would hand its role to the next one."""
+    is_pair = sum(column.is_numeric for column in table.columns) == 2
+    for position, (column, is_wanted) in enumerate(zip(table.columns, wanted, strict=False)):
+        may_be_meant = _FIGURE.match(column.cell(0)) or (is_pair and position < 2)
+        if is_wanted and may_be_meant and not column.is_numeric:
+            row = next(iter(column.texts))
+            choose = f"choose with {spelt('x')}, {spelt('y')} and {spelt('error')}"
+            raise table.bad_cell(column, row, f"Write it as a plain number, or {choose}")
+
+
+def _refuse_error_as_y(table: Table, x: Sequence[Column], y: Column) -> None:
+    """G and dG are x and y only if nothing else could have been meant as x."""
+    has_other = table.has_row_labels or table.columns[0] not in (*x, y)
+    if has_other and _subject(meaning_of(y.name).subject_if_error or "", x, y):
+        raise table.ambiguous(
+            f"{y.name} may be the error of {x[0].name}, but no other column of numbers is x",
+            "Give x as numbers, and if it is a frame's index, name it: frame.rename_axis('x'). "
+            f"Or choose with {spelt('x')} and {spelt('y')}",
+        )
 
 
 def _has_figures(column: Column) -> bool:

@@ -14,7 +14,7 @@ SPACE = " "
 
 COMMENT = re.compile(r'\s*"?(?:#(?!N/A|[A-Z/0]+[!?])|%|!|//)[#%!/]*')
 _REMARK = re.compile(r"\s(?:#(?!N/A|[A-Z/0]+[!?])|!|//)[^\"]*$")
-_LATEX = re.compile(r"\\\\.*|\\(?:hline|(?:top|mid|bottom)rule)")
+_LATEX = re.compile(r"\\\\.*|\\(?:hline|(?:top|mid|bottom)rule|rowcolor(?:\[\w+\])?\{[^{}]*\})")
 _WORD = re.compile(
     rf'"([^"]*)"|((?:[ \t]*{TIMES}(?=[\^⁻¹²³⁴⁵⁶⁷⁸⁹])|[^ \t]'
     r"|[ \t]+(?=±|\+/?-|\\pm|%(?:\s|$)|\(\d+\)|\((?:stat|sys))"

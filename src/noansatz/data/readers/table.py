@@ -97,6 +97,8 @@ class Table:
         where: The file, for messages.
         place: Where a row is in the file, for messages.
         is_hepdata: Whether errors follow HEPData's conventions.
+        has_row_labels: Whether it is a data frame whose index, which has no name, may be x.
+        starts_with_positions: Whether the first row of a file is 0, 1, 2, …
     """
 
     where: str
@@ -105,6 +107,8 @@ class Table:
     description: str = ""
     notes: Sequence[str] = ()
     is_hepdata: bool = False
+    has_row_labels: bool = False
+    starts_with_positions: bool = False
 
     def __post_init__(self) -> None:
         if not self.columns or not len(self):
