@@ -143,6 +143,12 @@ def test_the_written_set_has_our_values(toy_fit, tmp_path):
         toy_fit.write_lhapdf(tmp_path / "toy")
 
 
+def test_a_smaller_set_leaves_no_old_members(toy, toy_fit, tmp_path):
+    toy_fit.write_lhapdf(tmp_path / "toy")
+    partons.fit(toy.toy_data()[0], method=FEW, t0=0).write_lhapdf(tmp_path / "toy")
+    assert len(list((tmp_path / "toy").glob("*.dat"))) == 9
+
+
 def test_lhapdf_itself_reads_the_written_set(toy_fit, tmp_path):
     if not (python := os.environ.get("NOANSATZ_LHAPDF_PYTHON")):
         pytest.skip("set NOANSATZ_LHAPDF_PYTHON to a Python that has LHAPDF")
@@ -170,6 +176,22 @@ def test_a_closure_test_takes_a_set_of_partons(toy_fit, truth):
     found = toy_fit.closure(truth, FEW, trials=2)
     np.testing.assert_allclose(found["V"].truth[0], truth.xf("V", found["V"].x, 1.65), rtol=1e-3)
     assert found["predictions"].bias_to_variance.value < 2
+
+
+def test_a_saved_fit_has_the_same_closure_test(toy_fit, truth, tmp_path):
+    toy_fit.save(tmp_path / "toy.fit")
+    fits = toy_fit, partons.load(tmp_path / "toy.fit")
+    first, second = (fit.closure(truth, FEW, trials=1, workers=1) for fit in fits)
+    np.testing.assert_allclose(second.chi2, first.chi2)
+
+
+def test_a_fit_feels_the_sides_of_asymmetric_errors():
+    """Two measurements, 1 and 2. Between them count the first's 0.1 and the second's 0.3."""
+    table = partons.table(np.ones((2, 1)), [0.1], "g")
+    data = partons.data_set(table, [1, 2], na.Asymmetric([0.1, 0.1], [0.3, 0.3]))
+    fit = partons.fit(data, method=partons.replicas(count=32, validation=0, epochs=60))
+    assert fit.xf("g", 0.1) == pytest.approx(1.1, abs=0.15)
+    assert "Asymmetric errors" in repr(fit)
 
 
 @pytest.mark.slow
@@ -231,7 +253,7 @@ def test_a_card_is_fitted_and_written(card, capsys):
     assert printed["points"] == 8 and all(map(os.path.exists, printed["files"]))
     assert "t3 against theory" in (out / "report.html").read_text()
     assert main(["partons", "lhapdf", str(out / "result.fit"), str(out / "again")]) == 0
-    for source in ("result.fit", "noansatz_fit", "again"):
+    for source in ("result.fit", "noansatz_fit", "again", "."):
         capsys.readouterr()
         assert main(["partons", "chi2", str(card), str(out / source), "--json"]) == 0
         found = json.loads(capsys.readouterr().out)["total"]

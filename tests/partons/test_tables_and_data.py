@@ -165,3 +165,26 @@ def test_a_whole_covariance_may_come_as_correlated_sources():
     sources = tuple(Source(f"A: {k}", row, False) for k, row in enumerate(root))
     data = partons.DataSet("A", np.ones(4), (partons.table(np.eye(4), X, "g"),), sources)
     np.testing.assert_allclose(partons.covariance(data), root.T @ root)
+
+
+def test_asymmetric_errors_keep_their_sides(truth):
+    table = partons.table(np.eye(4), X, "g")
+    y = table.predict(truth) + np.array([-0.3, 0.1, -0.6, 0.2])
+    whole = partons.data_set(table, y, na.Asymmetric(0.3, 0.1))
+    assert partons.chi2(whole, truth)["total"] == pytest.approx(2.5)
+    data = whole.rows([0, 1]).data()
+    np.testing.assert_allclose(data.sides, [[0.3, 0.3], [0.1, 0.1]])
+    assert data.notes[0].startswith("Asymmetric errors")
+
+
+def test_a_mask_of_integers_is_refused():
+    data = partons.data_set(partons.table(np.eye(4), X, "g"), X, 0.1)
+    with pytest.raises(na.InputError, match="True and False"):
+        data.rows([0, 1, 1, 0])
+
+
+def test_a_cut_may_be_open(tmp_path):
+    folder = write_commondata(tmp_path, "A", np.array([2.0, 1.0, 0.5, 0.1]))
+    assert len(partons.read_commondata(folder, tables=tmp_path, cuts={"x": (0.05, np.inf)})) == 2
+    with pytest.raises(na.InputError, match="a lower limit"):
+        partons.read_commondata(folder, tables=tmp_path, cuts={"x": None})

@@ -33,7 +33,8 @@ def register(subparsers: Any) -> None:
 
     add = add_command(commands, "chi2", "χ² of a set on the data of a card", chi2).add_argument
     add("card", metavar="CARD", help="a run card with a section [partons]")
-    add("set", metavar="SET", nargs="?", help="an LHAPDF folder or a fit; by default the reference")
+    sources = "an LHAPDF folder, a saved fit or a folder of --out; by default the reference"
+    add("set", metavar="SET", nargs="?", help=sources)
 
     writing = add_command(commands, "lhapdf", "write a saved fit as an LHAPDF set", lhapdf)
     presenting.add_fit_argument(writing)
@@ -82,9 +83,11 @@ def chi2(arguments: argparse.Namespace) -> None:
     card = read_parton_card(arguments.card)
     chosen = card.options.get("reference")
     if arguments.set is not None:
-        chosen = (partons.read_lhapdf if Path(arguments.set).is_dir() else partons.load)(
-            arguments.set
-        )
+        path = Path(arguments.set)
+        is_set = (path / f"{path.resolve().name}.info").exists()
+        if not is_set and (saved := path / "result.fit").exists():
+            path = saved
+        chosen = (partons.read_lhapdf if path.is_dir() else partons.load)(path)
     if chosen is None:
         raise InputError("the card has no reference: name an LHAPDF folder or a saved fit")
     if arguments.json:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from noansatz.data.arrays import Array, column, finite, number
+from noansatz.data.arrays import Array, column, finite, number, numbers
 from noansatz.data.errors import InputError, unknown_name
 from noansatz.data.paths import as_path
 from noansatz.data.readers.documents import documents_of
@@ -170,8 +170,8 @@ def _after_cuts(whole: DataSet, cuts: Mapping[str, Any]) -> DataSet:
     for variable, limits in cuts.items():
         if variable not in known:
             raise InputError(f"{whole.name}: {unknown_name('variable to cut on', variable, known)}")
-        ends = np.atleast_1d(finite(limits, f"the cut on {variable}"))
-        if ends.shape not in ((1,), (2,)):
+        ends = np.atleast_1d(numbers(limits, f"the cut on {variable}"))
+        if ends.shape not in ((1,), (2,)) or np.isnan(ends).any():
             raise InputError(f"the cut on {variable} is a lower limit, or (low, high)")
         low, high, *_ = *ends, np.inf
         kept &= (low < known[variable]) & (known[variable] < high)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from noansatz.data.arrays import Array, column
 from noansatz.data.covariance import correlation_of, require_positive, symmetric_matrix, whitener
 from noansatz.data.errors import InputError, one_of
-from noansatz.data.measurements import Data
+from noansatz.data.measurements import Asymmetric, Data
 from noansatz.partons.basis import Partons
 from noansatz.partons.tables import Table
 
@@ -49,6 +49,8 @@ class DataSet:
         covariance: (n, n) or None; it adds to the sources.
         factor: On the combined prediction, for its units.
         kinematics: (n,) values by name, such as "x" and "Q2".
+        sides: (2, n) upper and lower independent errors, if they differ; a source has their mean.
+        notes: For the verdict.
     """
 
     name: str
@@ -59,6 +61,8 @@ class DataSet:
     operation: str = "NULL"
     factor: float = 1.0
     kinematics: Mapping[str, Array] = field(default_factory=dict)
+    sides: Array | None = None
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         where = f"data set {self.name!r}"
@@ -95,6 +99,11 @@ class DataSet:
             raise InputError(f"data set {self.name!r}: these are not its rows: {problem}") from None
         if not kept.size:
             raise InputError(f"data set {self.name!r}: no point is left after the cuts")
+        if len(set(kept)) < len(kept):
+            raise InputError(
+                f"data set {self.name!r}: these indices repeat a point. "
+                "A mask must hold True and False: mask.astype(bool)"
+            )
         return replace(
             self,
             y=self.y[kept],
@@ -102,6 +111,7 @@ class DataSet:
             sources=tuple(one._replace(shifts=one.shifts[kept]) for one in self.sources),
             covariance=None if self.covariance is None else self.covariance[np.ix_(kept, kept)],
             kinematics={name: values[kept] for name, values in self.kinematics.items()},
+            sides=None if self.sides is None else self.sides[:, kept],
         )
 
     def combined(self, predictions: Sequence[Any]) -> Any:
@@ -129,16 +139,17 @@ class DataSet:
             # Such data give a whole covariance matrix as correlated sources of their own.
             for name in [name for name in common if name.startswith(f"{self.name}: ")]:
                 own += np.outer(common[name], common.pop(name))
-        return Data(y=self.y, covariance=own, systematics=common, name=self.name)
+        data = Data(y=self.y, covariance=own, systematics=common, name=self.name, notes=self.notes)
+        return data.changed(sides=self.sides)
 
 
 def data_set(
     tables: Table | Sequence[Table],
     y: ArrayLike,
-    error: ArrayLike | None = None,
+    error: ArrayLike | Asymmetric | None = None,
     *,
     covariance: ArrayLike | None = None,
-    systematics: Mapping[str, ArrayLike] | None = None,
+    systematics: Mapping[str, ArrayLike | Asymmetric] | None = None,
     normalisation: ArrayLike | Mapping[str, ArrayLike] | None = None,
     operation: str = "NULL",
     kinematics: Mapping[str, ArrayLike] | None = None,
@@ -163,8 +174,17 @@ def data_set(
     if not isinstance(kinematics, Mapping | None):
         raise InputError(f"{where}: give kinematics by name, such as {{'x': x, 'Q2': q2}}")
     places = {key: column(v, len(data), key, where) for key, v in (kinematics or {}).items()}
-    own = data.point_covariance
-    return DataSet(name, data.y, listed, tuple(sources), own, str(operation).upper(), 1.0, places)
+    return DataSet(
+        name,
+        data.y,
+        listed,
+        tuple(sources),
+        data.point_covariance,
+        str(operation).upper(),
+        kinematics=places,
+        sides=data.sides,
+        notes=data.notes,
+    )
 
 
 def as_sets(sets: DataSet | Sequence[DataSet]) -> tuple[DataSet, ...]:
@@ -222,6 +242,11 @@ def chi2(
     misses = np.concatenate([one.y - one.predict(partons) for one in sets])
     ends = np.cumsum([len(one) for one in sets])
     parts = {one.name: slice(end - len(one), end) for one, end in zip(sets, ends, strict=True)}
+    for one in sets:
+        if one.sides is not None:
+            rows = parts[one.name]
+            facing = np.where(misses[rows] < 0, one.sides[0], one.sides[1])
+            matrix[rows, rows] += np.diag(facing**2 - one.sides.mean(axis=0) ** 2)
     return {
         name: float(np.mean((whitener(matrix[rows, rows]) @ misses[rows]) ** 2))
         for name, rows in (parts | {TOTAL: slice(None)}).items()

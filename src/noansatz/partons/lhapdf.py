@@ -143,3 +143,6 @@ def write_set(folder: FilePath, blocks: Sequence[Block], info: Mapping[str, Any]
             form = " ".join(["%.8e"] * len(ids))
             lines += [*(form % tuple(row) for row in own.reshape(-1, len(ids)).tolist()), "---"]
         write_text(folder / f"{name}_{member:04d}.dat", "\n".join(lines) + "\n")
+    for path in folder.glob(f"{name}_{'[0-9]' * 4}.dat"):
+        if int(path.stem[-4:]) > count:  # Left by an earlier, larger fit.
+            path.unlink()

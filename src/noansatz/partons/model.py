@@ -1,6 +1,6 @@
 """The distributions at the fitting scale, their sum rules, and predictions made of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any, NamedTuple
@@ -63,12 +63,17 @@ _FINE_NODES = 500
 _POWER = 5
 
 
-def curve(parton: str | int) -> Expression:
+def functions_of(problem: Problem) -> dict[str, Function]:
+    """A problem that was saved, or sent to a worker, has its own copies of `FUNCTIONS`."""
+    return FUNCTIONS | {function.name: function for function in problem.functions}
+
+
+def curve(parton: str | int, functions: Mapping[str, Function] = FUNCTIONS) -> Expression:
     """x f(x) of a flavour, a PDG id or a member of the evolution basis."""
     weights = dict(zip(EVOLUTION, in_evolution_basis(parton), strict=True))
     weights["V"] += weights.pop("V15")
-    terms = [weight * FUNCTIONS[name] for name, weight in weights.items() if weight]
-    return sum(terms[1:], terms[0]) if terms else 0.0 * FUNCTIONS["g"]
+    terms = [weight * functions[name] for name, weight in weights.items() if weight]
+    return sum(terms[1:], terms[0]) if terms else 0.0 * functions["g"]
 
 
 class SumRule(NamedTuple):

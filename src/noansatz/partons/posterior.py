@@ -15,7 +15,7 @@ from noansatz.model.expressions import Constant, Expression
 from noansatz.model.observations import Observation
 from noansatz.model.problem import Problem
 from noansatz.model.unknowns import Core
-from noansatz.partons.model import FUNCTIONS, sensitivities, sum_rules
+from noansatz.partons.model import functions_of, sensitivities, sum_rules
 from noansatz.results.solution import Solution
 
 _PRIOR_AT = np.array([1e-5, 1e-3, 0.01, 0.1, 0.3, 0.5, 0.75])
@@ -54,7 +54,7 @@ def _with_prior(problem: Problem) -> list[Observation]:
         return Constant(np.ones(leaf.shape)) if is_faint else leaf
 
     unit = Data(y=np.ones(len(_PRIOR_AT)), error=_PRIOR_WIDTH)
-    prior = [Core(function)(_PRIOR_AT) for function in FUNCTIONS.values()]
+    prior = [Core(function)(_PRIOR_AT) for function in functions_of(problem).values()]
     real = [Observation(one.prediction.rewritten(held), one.data) for one in problem.observations]
     return real + [Observation(one, unit) for one in prior]
 

@@ -16,7 +16,7 @@ from noansatz.methods.replicas.anchors import Anchor
 from noansatz.methods.running import Runner
 from noansatz.model.evaluation import evaluate
 from noansatz.model.problem import Problem
-from noansatz.partons.model import ENVELOPES, curve
+from noansatz.partons.model import ENVELOPES, curve, functions_of
 from noansatz.results.solution import Solution
 
 _AT = np.r_[0.01, 0.04, np.linspace(0.1, 0.9, 9)]
@@ -45,8 +45,9 @@ def anchored(problem: Problem) -> Problem:
     """The tie is logarithmic above the knee, so data that ask for another sea easily win."""
     knee = _KNEE * evaluate(ENVELOPES["Sigma"].curve(_AT), np.asarray)
     place = sparse.eye_array(len(_SIZES) * len(_AT), format="csr")
+    functions = functions_of(problem)
     first, *others = (
-        (curve(name)(_AT) / knee) @ place[k * len(_AT) : (k + 1) * len(_AT)]
+        (curve(name, functions)(_AT) / knee) @ place[k * len(_AT) : (k + 1) * len(_AT)]
         for k, name in enumerate(_SIZES)
     )
     anchor = Anchor(np.arcsinh(sum(others, first)), _draw)
