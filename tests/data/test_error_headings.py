@@ -37,6 +37,7 @@ def table(header, *errors):
         ("T,a [Å],error [mÅ]", 500),
         ("t,angle [deg],error [arcsec]", 1800),
         ("I,B [T],error [G]", 5000),
+        ("x,F [1e-17 erg/s],error [1e-19 erg/s]", 50),
         ("x,t [h],error [min]", 30),
         ("t,T [deg C],error [K]", 0.5),
         ("x,y,error^2", 0.25),

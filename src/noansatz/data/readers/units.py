@@ -26,7 +26,8 @@ _MULTIPLES = {
     ]
     for name in names.split()
 }
-_SYMBOLS = "|".join(["eV|bar|b|mag|m|s|g|V|A|K|Hz|T|Pa|W|Jy|J|N|F|Gy|Bq|rad|pc|Ω", *_MULTIPLES])
+_SYMBOLS = "eV|erg|bar|b|mag|m|s|g|V|A|K|Hz|T|Pa|W|Jy|J|N|F|Gy|Bq|rad|pc|Ω"
+_SYMBOLS = "|".join([_SYMBOLS, *_MULTIPLES])
 _UNIT = re.compile(
     rf"(?:[×x*]?(?:10\^|1[eE])(?P<tens>[+-]?\d\d?)[×x*·]?)?"
     rf"(?:(?P<prefix>[{''.join(PREFIXES)}])??(?P<symbol>{_SYMBOLS})(?![A-Za-z])"
