@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import noansatz as na
+from noansatz.methods.rounded import half_step
 from noansatz.model.dilution import expected_x
 
 
@@ -19,9 +20,39 @@ def test_errors_in_x_do_not_flatten_a_line(method, law):
     np.testing.assert_array_equal(fit.solution.problem.observations[0].data.x, data.x)
 
 
-@pytest.mark.parametrize("x", [np.linspace(0, 1, 30), np.geomspace(1, 9, 8).round(2).repeat(3)])
+@pytest.mark.parametrize(
+    "x", [np.delete(np.linspace(0, 1, 30), 7), np.geomspace(1, 9, 8).round(2).repeat(3)[1:]]
+)
 def test_x_on_a_grid_was_set_and_stays(x):
-    np.testing.assert_array_equal(expected_x(na.Data(x, x, 0.1, x_error=0.2)), x)
+    np.testing.assert_array_equal(expected_x(x, np.full(len(x), 0.2)), x)
+
+
+def test_expected_x_is_nearer_the_truth_in_clusters_and_no_further_for_relative_errors():
+    random = np.random.default_rng(0)
+    for true_x, size, most in [
+        (np.arange(8.0).repeat(10), lambda x: np.full(len(x), 0.1), 0.5),
+        (10 ** random.uniform(0, 2, 200), lambda x: 0.1 * x, 1.1),
+    ]:
+        x = random.normal(true_x, size(true_x))
+        new, old = (np.sum(((at - true_x) / size(x)) ** 2) for at in (expected_x(x, size(x)), x))
+        assert new < most * old
+
+
+def test_digitised_x_raises_no_alarm_and_is_saved(tmp_path):
+    random = np.random.default_rng(0)
+    true_x = random.normal(0, 1, 400)
+    x = np.round(2 * random.normal(true_x, 0.4)) / 2
+    fit = na.fit(na.Data(x, random.normal(2 * true_x, 0.2), 0.2, x_error=0.425))
+    assert not fit.verdict.warnings
+    fit.save(tmp_path / "a.fit")
+    assert na.load(tmp_path / "a.fit").chi2 == fit.chi2
+
+
+def test_a_step_is_found_through_conversions_but_not_in_a_plateau():
+    readings, tare = np.arange(60.0, 70).repeat(5), np.arange(50) / 10
+    assert half_step(np.round((readings - 32) / 1.8, 1)) == pytest.approx(0.25)
+    assert half_step((readings / 10 + tare) - tare) == pytest.approx(0.05)
+    assert half_step(np.clip(np.arange(-20.0, 30), 0, 10)) == 0
 
 
 @pytest.mark.parametrize("method", ["posterior", "gaussian"])

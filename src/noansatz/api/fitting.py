@@ -21,9 +21,8 @@ from noansatz.methods.base import Method
 from noansatz.methods.blas import one_blas_thread
 from noansatz.methods.checkpoints import Checkpoint
 from noansatz.methods.running import Runner
-from noansatz.model.dilution import undiluted
 from noansatz.model.expressions import Constant
-from noansatz.model.observations import Exactly, Observation
+from noansatz.model.observations import AtMeasuredX, Exactly, Observation
 from noansatz.model.problem import Problem
 from noansatz.model.unknowns import Function
 
@@ -67,12 +66,28 @@ def fit(
 
 def solved(problem: Problem, method: Method, seed: int, runner: Runner) -> Fit:
     _require_within_floats(problem)
+    moved, measured = zip(*map(_undiluted, problem.observations), strict=True)
+    are_moved = moved != problem.observations
     with one_blas_thread():
-        solution = method.solve(moved := undiluted(problem), seed, runner)
-    if moved is not problem:
-        measured = problem.with_added_variance(solution.problem.added_variance)
-        solution = replace(solution, problem=measured)
+        solution = method.solve(
+            replace(problem, observations=moved) if are_moved else problem, seed, runner
+        )
+    if are_moved:
+        solution = replace(
+            solution,
+            problem=Problem(measured, problem.constraints, solution.problem.added_variance),
+        )
     return Fit(solution, method, seed)
+
+
+def _undiluted(given: Observation) -> tuple[Observation, Observation]:
+    """With x where the true ones are expected, for the method; and the same with the data kept."""
+    if given.data.x_error is None:
+        return given, given
+    measured = AtMeasuredX(given.prediction, given.data)
+    if measured.centres is given.data.x:
+        return given, given
+    return Observation(given.prediction, given.data.changed(x=measured.centres)), measured
 
 
 def as_runner(

@@ -5,6 +5,7 @@ it over, and the method finds none. Here the functions are too smooth to do so.
 """
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,12 +19,12 @@ _STARTS, _MOST_VALUES = (8, 512), 1e6
 _TERMS, _POINTS_A_TERM = (6, 16), 4
 _ROUNDS, _ROUNDS_OF_ALL = 14, 2
 _PROBE = 1e-7
-_WORTH_A_TRY = 12.0
+_WORTH_A_TRY = 4.0
 
 
 def better_starts(problem: Problem, reference: Array) -> Iterator[Array]:
-    """States whose parameters describe the data far better than those of the `reference` do."""
-    if len(problem.functions) > _MOST_FUNCTIONS or not _has_curved_parameters(problem):
+    """States whose parameters describe the data clearly better than those of the `reference` do."""
+    if not needs_search(problem):
         return
     most, tried = max(problem.points // _POINTS_A_TERM, 1), [reference]
     for terms in sorted({min(terms, most) if problem.functions else 0 for terms in _TERMS}):
@@ -34,16 +35,17 @@ def better_starts(problem: Problem, reference: Array) -> Iterator[Array]:
         starts[1:, -own:] = 1.3 * np.random.default_rng(0).standard_normal((len(starts) - 1, own))
         known = np.array([smooth.numbers(state) for state in tried])
         with np.errstate(all="ignore"):
-            usual = _descended(smooth.residuals, known, own, unknowns - own)[1]
-            best, cost = _descended(smooth.residuals, starts, own, unknowns)
-        if cost < usual - _WORTH_A_TRY:
-            tried.append(smooth.states(best))
+            usual = descended(smooth.residuals, known, own, unknowns - own)
+            found = descended(smooth.residuals, starts, own, unknowns)
+        if found.costs[0] < usual.costs[0] - _WORTH_A_TRY:
+            tried.append(smooth.states(found.numbers[0]))
             yield tried[-1]
 
 
-def _has_curved_parameters(problem: Problem) -> bool:
+def needs_search(problem: Problem) -> bool:
+    """Whether parameters enter nonlinearly, beside few functions."""
     parts = (node for observation in problem.observations for node in observation.values.nodes)
-    return any(
+    return len(problem.functions) <= _MOST_FUNCTIONS and any(
         not is_linear(part, lambda leaf: isinstance(leaf, Parameter))
         for part in parts
         if not any(isinstance(node, Core) for node in part.nodes)
@@ -88,13 +90,21 @@ class _Smooth:
         return self._problem.residuals(self.states(numbers))
 
 
-def _descended(
-    residuals: Callable[[Array], Array], numbers: Array, own: int, free: int
-) -> tuple[Array, float]:
-    """The best of (starts, unknowns) after damped steps of the first `free`, and its cost.
+class Minima(NamedTuple):
+    """The best first. A cost is about χ², and a curvature half its second derivatives."""
 
-    The worse half drops out in each round. Errors grow with the misfit, so that the priors, of the
-    last `own` numbers, count even where a polynomial is a poor curve.
+    numbers: Array
+    costs: Array
+    curvatures: Array
+
+
+def descended(
+    residuals: Callable[[Array], Array], numbers: Array, own: int, free: int, fewest: int = 4
+) -> Minima:
+    """From (starts, unknowns) numbers, by damped steps of the first `free`.
+
+    The worse half drops out in each round, down to `fewest`. Errors grow with the misfit, so that
+    the priors, of the last `own` numbers, count even where a polynomial is a poor curve.
     """
     has_prior = np.arange(numbers.shape[1]) >= numbers.shape[1] - own
 
@@ -113,13 +123,13 @@ def _descended(
             slopes[:, k] = (residuals(numbers + probe) - misses) / (_PROBE * scale)
         slopes[~(abs(slopes) < 1e100)] = 0
         normal = slopes @ slopes.mT + np.diag(has_prior[:free] + 1e-9)
-        normal *= 1 + damping[:, None, None] * np.eye(free)
+        damped = normal * (1 + damping[:, None, None] * np.eye(free))
         gradient = np.matvec(slopes, misses / scale) + (has_prior * numbers)[:, :free]
         tried = numbers.copy()
-        tried[:, :free] -= np.linalg.solve(normal, gradient[..., None])[..., 0]
+        tried[:, :free] -= np.linalg.solve(damped, gradient[..., None])[..., 0]
         gains = (new_cost := judged(tried)[0]) < cost
         numbers[gains], cost[gains] = tried[gains], new_cost[gains]
         damping = np.where(gains, np.maximum(damping / 10, 1e-9), damping * 30)
-        kept = np.argsort(cost)[: None if turn < _ROUNDS_OF_ALL else max(len(cost) // 2, 4)]
+        kept = np.argsort(cost)[: None if turn < _ROUNDS_OF_ALL else max(len(cost) // 2, fewest)]
         numbers, damping = numbers[kept], damping[kept]
-    return numbers[0], float(cost.min())
+    return Minima(numbers, cost[kept], normal[kept] * (1 + 1e-9 * np.eye(free)))

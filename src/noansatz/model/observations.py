@@ -10,6 +10,7 @@ from noansatz.data.arrays import Array, finite
 from noansatz.data.covariance import whitener
 from noansatz.data.errors import InputError
 from noansatz.data.measurements import Data
+from noansatz.model.dilution import expected_x
 from noansatz.model.expressions import Expression, Linear, apply
 from noansatz.model.quadrature import averaging_rule
 from noansatz.model.unknowns import Core, Function
@@ -64,11 +65,16 @@ class Observation:
                 "For expected counts, give x in place of bins"
             )
 
+    @property
+    def centres(self) -> Array | None:
+        """The x about which the true ones scatter."""
+        return self.data.x
+
     @cached_property
     def smeared(self) -> Expression:
         """The curve at x and to each side of it, by the error of x: (3 n,) values."""
         assert self.data.x is not None and self.data.x_error is not None
-        nodes = self.data.x + _SMEARING_NODES[:, None] * self.data.x_error
+        nodes = self.centres + _SMEARING_NODES[:, None] * self.data.x_error
         for node in self.prediction.nodes:
             function = node.function if isinstance(node, Core) else node
             if isinstance(function, Function):
@@ -93,6 +99,16 @@ class Observation:
             return weighted_sum(self.smeared, np.tile(SMEARING_WEIGHTS, (len(data), 1)))
         assert data.x is not None
         return self._curve_at(data.x)
+
+
+@dataclass(frozen=True, eq=False)
+class AtMeasuredX(Observation):
+    """Data with errors in x, whose true x lie nearer to where the points are dense."""
+
+    @cached_property
+    def centres(self) -> Array | None:
+        x, errors = self.data.x, self.data.x_error
+        return x if x is None or errors is None else expected_x(x, errors)
 
 
 @dataclass(frozen=True, eq=False, init=False)

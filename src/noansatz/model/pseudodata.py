@@ -66,7 +66,8 @@ def _at_actual_x(
     data = observation.data
     if data.x is None or data.x_error is None:
         return observation
-    x = expected_x(data) if random is None else random.normal(expected_x(data), data.x_error)
+    x = expected_x(data.x, data.x_error)
+    x = x if random is None else random.normal(x, data.x_error)
     for function in functions:
         inside = np.clip(x, *function.domain)
         inside = np.maximum(inside, 0) if function.x_scale == "log" else inside

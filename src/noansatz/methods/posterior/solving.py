@@ -9,13 +9,15 @@ from noansatz.data.errors import InputError
 from noansatz.methods.normalising import common_factor
 from noansatz.methods.posterior import Posterior
 from noansatz.methods.posterior.account import account
+from noansatz.methods.posterior.jumps import jumped
 from noansatz.methods.posterior.modes import MODE
-from noansatz.methods.posterior.preparation import UnknownNoise, prepare
+from noansatz.methods.posterior.preparation import Prepared, UnknownNoise, prepare
 from noansatz.methods.posterior.sampling import merged, sample
 from noansatz.methods.posterior.starting import started
 from noansatz.methods.posterior.taming import tame_samples
 from noansatz.methods.posterior.warm_up import WarmUp
 from noansatz.methods.running import Runner, stream
+from noansatz.methods.scanning import needs_search
 from noansatz.model.problem import Problem, stacked
 from noansatz.networks.posterior import arrays as at
 from noansatz.networks.posterior import shapes
@@ -49,6 +51,11 @@ def solve(options: Posterior, problem: Problem, seed: int, runner: Runner) -> So
     cores = {name: core.take(kept) for name, core in every.items()}
     values = record.values[kept, record.values.shape[1] - len(layout.parameters) :].T
     parameters = {p.name: row.copy() for p, row in zip(layout.parameters, values, strict=True)}
+    if needs_search(warm.problem) and not (divisors or warm.problem.conditions):
+        states = Distribution(cores, parameters, Samples()).states(layout)
+        weights = _noise_weights(prepared, record.noise)
+        values = jumped(warm.problem, states, weights, stream(seed, 0)).T
+        parameters = {name: row.copy() for name, row in zip(parameters, values, strict=True)}
     diagnostics = account(cores, sampled, chains, len(tame))
     for function, divisor in divisors.items():
         factors = Distribution({}, parameters, Samples()).estimate(divisor).samples
@@ -89,6 +96,15 @@ def networks(record: Record, function: int, axes: Array, ladder: Array) -> Netwo
         centres=read(fields + at.PLACE),
         slopes=read(fields + at.SLOPE) * read(fields + at.SIGN),
     )
+
+
+def _noise_weights(prepared: Prepared, knots: Array) -> Array:
+    """For each row, the first guess of its noise over what the chains found."""
+    weights, (rows, places) = np.ones(prepared.problem.points), prepared.noise_rows[:, :2].T
+    if len(rows):
+        levels = np.interp(places, np.arange(knots.shape[1]), knots.mean(axis=0))
+        weights[rows.astype(int)] = np.exp(-levels)
+    return weights
 
 
 def _added_variance(
