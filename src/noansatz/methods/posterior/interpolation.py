@@ -43,11 +43,20 @@ class Interpolated(Observation):
         """Between the panels."""
         data = self.data
         assert data.x is not None and data.point_error is not None
-        order, exact = np.argsort(data.x, kind="stable"), data.point_covariance is None
+        order = np.argsort(data.x, kind="stable")
         # Correlated errors overstate the scatter, and would hide features that the data resolve.
+        # With errors in x, the scatter is larger, and would pass for features.
+        exact = data.point_covariance is None and data.x_error is None
         cut = panels(data.x[order], data.y[order], data.point_error[order], known_noise=exact)
         starts = np.cumsum([panel.points for panel in cut])[:-1]
-        return (data.x[order[starts - 1]] + data.x[order[starts]]) / 2
+        edges = (data.x[order[starts - 1]] + data.x[order[starts]]) / 2
+        # No panel needs to be much narrower than the least error of x.
+        blur = 0 if data.x_error is None else data.x_error.min() / 2
+        return (
+            edges[np.unique((edges - data.x.min()) // blur, return_index=True)[1]]
+            if blur
+            else edges
+        )
 
 
 def _lagrange(nodes: Array, x: Array) -> Array:
