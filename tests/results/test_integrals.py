@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import noansatz as na
+from noansatz.model.quadrature import refined
 
 X = np.linspace(0, 100, 2000)
 
@@ -37,3 +38,9 @@ def test_an_integral_inside_a_fit_follows_a_narrow_kernel():
 def test_a_divergent_integral_is_refused(fit, pole, message):
     with pytest.raises(na.InputError, match=message):
         fit.predict(fit.functions[0] / (na.x - pole)).integral(0, 3)
+
+
+def test_edges_may_be_neighbouring_floats():
+    edges = np.array([0, 1, np.nextafter(1, 2), 2])
+    found = refined(lambda x: x[None] ** 2, edges, lambda _: 1e-12, finest=1e-30)
+    assert found.integrals == pytest.approx([8 / 3])

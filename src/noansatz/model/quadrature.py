@@ -31,7 +31,8 @@ def panel_rule(low: Array, high: Array, count: int = _NODES_IN_PANEL) -> tuple[A
     span = np.log(np.divide(high, low, out=np.ones_like(low), where=wide))
     nodes = np.where(wide, low * np.exp(span * unit_nodes), low + (high - low) * unit_nodes)
     weights = np.where(wide, nodes * span, high - low) * unit_weights
-    return nodes, weights * (high - low) / weights.sum(axis=1, keepdims=True)
+    # Half of a panel between neighbouring floats has no width.
+    return nodes, weights * (high - low) / np.maximum(weights.sum(axis=1, keepdims=True), 1e-300)
 
 
 def panel_edges(a: float, b: float) -> Array:
