@@ -76,9 +76,8 @@ def arranged(panels: list[Panel], look: Look, pulls: bool) -> Figure:
         upper.xaxis.offsetText.set_visible(False)
         figure.align_ylabels([upper, lower])
         drawn.append(upper)
-    labels = [axes.get_ylabel() for axes in drawn]
-    for axes, panel, label in zip(drawn, panels, labels, strict=True):
-        if labels.count(label) > 1:
+    if len({axes.get_ylabel() for axes in drawn}) < len(drawn):
+        for axes, panel in zip(drawn, panels, strict=True):
             axes.set_title(as_label(panel.name))
     return figure
 
