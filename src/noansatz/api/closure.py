@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from noansatz.api.fitting import Measured, as_method, as_problem, as_runner, solved
 from noansatz.api.result import Fit, name_among
 from noansatz.api.steep import needs_logarithm
-from noansatz.api.truths import curve_values, drawn_truths, given_truth, own_parameters
+from noansatz.api.truths import curve_values, drawn_truths, given_truth
 from noansatz.data.arrays import Array, whole_number
 from noansatz.data.errors import InputError
 from noansatz.data.paths import as_path
@@ -155,7 +155,7 @@ def _run(trial: _Trial) -> tuple[dict[str, Array], float, bool]:
         f.name: summary(distribution.estimate(f.whole, trial.places[f.name]))
         for f in problem.functions
     }
-    found |= {p.name: summary(distribution.estimate(p)) for p in own_parameters(problem)}
+    found |= {p.name: summary(distribution.estimate(p)) for p in problem.own_parameters}
     if problem.layout.size <= _LARGEST_STATE_PREDICTED:
         parts = [summary(distribution.estimate(o.values)) for o in problem.observations]
         found[PREDICTIONS] = np.hstack(parts)

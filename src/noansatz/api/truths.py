@@ -32,19 +32,14 @@ def drawn_truths(fit: Fit, count: int) -> list[Truth]:
             kept[key] = distribution.measure.samples(members)[chosen]
         return kept[key][trial]
 
-    values = {p.name: fit[p].samples[chosen] for p in own_parameters(fit.solution.problem)}
+    values = {p.name: fit[p].samples[chosen] for p in fit.solution.problem.own_parameters}
     return [Truth(partial(core, k), {n: v[k] for n, v in values.items()}) for k in range(count)]
-
-
-def own_parameters(problem: Problem) -> tuple[Parameter, ...]:
-    """The parameters that are not nuisances."""
-    return problem.layout.parameters[: len(problem.layout.parameters) - len(problem.nuisances)]
 
 
 def given_truth(problem: Problem, truth: Any) -> Truth:
     """From a callable, a fit's mean, or callables and numbers by name."""
     functions = [function.name for function in problem.functions]
-    parameters = [parameter.name for parameter in own_parameters(problem)]
+    parameters = [parameter.name for parameter in problem.own_parameters]
     names = functions + parameters
     if isinstance(truth, Fit):
         truth = {n: truth[n] if n in functions else truth[n].value for n in names}

@@ -85,7 +85,7 @@ def chi2(arguments: argparse.Namespace) -> None:
     if arguments.set is not None:
         path = Path(arguments.set)
         is_set = (path / f"{path.resolve().name}.info").exists()
-        if not is_set and (saved := path / "result.fit").exists():
+        if not is_set and (saved := path / presenting.SAVED).exists():
             path = saved
         chosen = (partons.read_lhapdf if path.is_dir() else partons.load)(path)
     if chosen is None:

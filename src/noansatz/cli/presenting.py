@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from noansatz.api.result import Fit
     from noansatz.results.estimate import Estimate
 
-_FILES = _SAVED, _TABLE, _PLOT, _REPORT = "result.fit", "curve.csv", "plot.pdf", "report.html"
+_FILES = SAVED, _TABLE, _PLOT, _REPORT = "result.fit", "curve.csv", "plot.pdf", "report.html"
 
 
 def add_out_argument(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def add_out_argument(parser: argparse.ArgumentParser) -> None:
 
 def add_fit_argument(parser: argparse.ArgumentParser) -> None:
     def file(path: str) -> str:
-        return os.path.join(path, _SAVED) if os.path.isdir(path) else path
+        return os.path.join(path, SAVED) if os.path.isdir(path) else path
 
     parser.add_argument("fit", type=file, metavar="FIT", help="a saved fit, or a folder of --out")
 
@@ -80,7 +80,7 @@ def present(
 
 
 def _write(fit: Fit, folder: Path, results: Mapping[str, Estimate]) -> list[str]:
-    fit.save(folder / _SAVED)
+    fit.save(folder / SAVED)
     # Curves of several variables have no natural grid.
     has_table = {fit[function].columns for function in fit.functions} == {1}
     if has_table:

@@ -16,7 +16,7 @@ from noansatz.data.arrays import Array
 from noansatz.model.evaluation import at_state
 from noansatz.model.expressions import Expression
 from noansatz.model.problem import Problem
-from noansatz.model.unknowns import Core
+from noansatz.model.unknowns import Core, Function
 
 # How far the ridge may bend within the normalisation's error, in units of its own width.
 _MOST_BEND = 0.25
@@ -27,6 +27,7 @@ SMALL = 0.06
 
 Sizes = Mapping[str, float]
 """By the name of each normalisation's parameter, its part in the common factor."""
+type Divisors = Mapping[Function, Expression]
 
 
 def common_factor(sizes: Sizes, parameters: Mapping[str, Any]) -> Any:
@@ -45,13 +46,20 @@ def bends(variance: float, signal: float) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class _Normalised(Problem):
-    sizes: Sizes = field(default_factory=dict)
+class _Divided(Problem):
+    divisors: Divisors = field(default_factory=dict)
 
     def lowered(self, expression: Expression) -> Expression:
-        factor = common_factor(self.sizes, {p.name: p for p in self.layout.parameters})
-        divided = expression.rewritten(lambda x: x / factor if isinstance(x, Core) else x)
-        return super().lowered(divided)
+        def divided(leaf: Expression) -> Expression:
+            return leaf / self.divisors.get(leaf.function, 1) if isinstance(leaf, Core) else leaf
+
+        return super().lowered(expression.rewritten(divided))
+
+
+def divided(problem: Problem, divisors: Divisors) -> Problem:
+    """The same likelihood, of some cores times their divisors."""
+    given = problem.observations, problem.constraints, problem.added_variance
+    return problem.with_this_layout(_Divided(*given, divisors)) if divisors else problem
 
 
 def normalised(problem: Problem) -> tuple[Problem, Sizes]:
@@ -65,8 +73,8 @@ def normalised(problem: Problem) -> tuple[Problem, Sizes]:
     is_needed &= variance > SMALL**2 or not problem.all_constraints
     if not (is_needed and problem.is_linear_in_functions):
         return problem, {}
-    given = problem.observations, problem.constraints, problem.added_variance
-    return _Normalised(*given, sizes), sizes
+    factor = common_factor(sizes, {p.name: p for p in problem.layout.parameters})
+    return divided(problem, dict.fromkeys(problem.functions, factor)), sizes
 
 
 def without_normalisations(problem: Problem, least: float = 0.0) -> tuple[Problem, Sizes]:

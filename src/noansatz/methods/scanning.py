@@ -60,7 +60,7 @@ class _Smooth:
 
     def __init__(self, problem: Problem, reference: Array, terms: int) -> None:
         self._problem, self._reference, layout = problem, reference, problem.layout
-        self.own = len(layout.parameters) - len(problem.nuisances)
+        self.own = len(problem.own_parameters)
         self._entries = slice(layout.parameter_block.start, layout.parameter_block.start + self.own)
         self._means, self._deviations = (part[: self.own] for part in layout.prior)
         self._cores = []

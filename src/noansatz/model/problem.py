@@ -123,6 +123,11 @@ class Problem:
             raise InputError("nothing to fit: the predictions hold no Function and no Parameter")
         return layout
 
+    @property
+    def own_parameters(self) -> tuple[Parameter, ...]:
+        """Those that are not nuisances. They come first."""
+        return self.layout.parameters[: len(self.layout.parameters) - len(self.nuisances)]
+
     def lowered(self, expression: Expression) -> Expression:
         """A part of the predictions, as a function of the state."""
         return self.layout.lowered(expression)
@@ -179,7 +184,7 @@ class Problem:
     def is_linear_in_functions(self) -> bool:
         """Whether the predictions are, and have no parameters of their own."""
         end = self.layout.parameter_block.start
-        return len(self.layout.parameters) == len(self.nuisances) and all(
+        return not self.own_parameters and all(
             is_linear(term.prediction, lambda leaf: isinstance(leaf, Slot) and leaf.start < end)
             for term in self.terms
         )
@@ -206,7 +211,10 @@ class Problem:
 
     def with_added_variance(self, added: Sequence[Array | None]) -> Problem:
         """The same problem and layout, with other `added_variance`."""
-        changed = replace(self, added_variance=tuple(added))
+        return self.with_this_layout(replace(self, added_variance=tuple(added)))
+
+    def with_this_layout(self, changed: Problem) -> Problem:
+        """A new problem of the same observations, given this one's very unknowns."""
         kept = ("functions", "all_constraints", "nuisances", "nuisances_by_set", "layout")
         vars(changed).update({name: getattr(self, name) for name in kept})
         return changed

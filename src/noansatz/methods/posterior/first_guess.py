@@ -82,7 +82,7 @@ def _best_constants(problem: Problem, state: Array) -> Array:
 
     layout = problem.layout
     means, deviations = layout.prior
-    own = len(layout.parameters) - len(problem.nuisances)
+    own = len(problem.own_parameters)
     counts = [block.stop - block.start for block in layout.blocks]
     signs = np.sign(state[: layout.parameter_block.start])
 

@@ -38,10 +38,7 @@ class _Mixture(NamedTuple):
 
 def jumped(problem: Problem, states: Array, weights: Array, random: np.random.Generator) -> Array:
     """(samples, parameters) new values. `weights` are factors on the residuals."""
-    block, own = (
-        problem.layout.parameter_block,
-        len(problem.layout.parameters) - len(problem.nuisances),
-    )
+    block, own = problem.layout.parameter_block, len(problem.own_parameters)
     entries = slice(block.start, block.start + own)
     means, deviations = (part[:own] for part in problem.layout.prior)
     states, usual = states.copy(), np.median(states, axis=0)

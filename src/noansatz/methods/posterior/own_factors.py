@@ -3,13 +3,10 @@
 The chains then sample the product, which the most precise data fix, and it is divided afterwards.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from noansatz.data.arrays import Array
-from noansatz.methods.normalising import SMALL, bends, levelled
+from noansatz.methods.normalising import SMALL, Divisors, bends, levelled
 from noansatz.methods.posterior.first_guess import first_guess
 from noansatz.model.evaluation import at_state, is_linear
 from noansatz.model.expressions import Apply, Constant, Expression, Linear, as_expression
@@ -20,25 +17,6 @@ _CLEAR_SIGNAL = 10.0
 
 type Powers = tuple[tuple[Expression, int], ...]
 """A product of expressions in parameters alone, each to the power 1 or −1."""
-type Divisors = Mapping[Function, Expression]
-
-
-@dataclass(frozen=True, eq=False)
-class _Divided(Problem):
-    divisors: Divisors = field(default_factory=dict)
-
-    def lowered(self, expression: Expression) -> Expression:
-        def divided(leaf: Expression) -> Expression:
-            return leaf / self.divisors.get(leaf.function, 1) if isinstance(leaf, Core) else leaf
-
-        return super().lowered(expression.rewritten(divided))
-
-
-def divided(problem: Problem, divisors: Divisors) -> Problem:
-    """The same likelihood, of some cores times their divisors."""
-    if not divisors:
-        return problem
-    return _Divided(problem.observations, problem.constraints, divisors=divisors)
 
 
 def curved_factors(problem: Problem) -> Divisors:

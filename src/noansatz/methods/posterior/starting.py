@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from noansatz.data.arrays import Array
+from noansatz.methods.normalising import Divisors, divided
 from noansatz.methods.posterior.blurring import with_spare_units
 from noansatz.methods.posterior.chains import Chains
 from noansatz.methods.posterior.confounding import never_flat
-from noansatz.methods.posterior.own_factors import Divisors, curved_factors, divided, loose_factors
+from noansatz.methods.posterior.own_factors import curved_factors, loose_factors
 from noansatz.methods.posterior.preparation import Prepared
 from noansatz.methods.posterior.sampling import merged
 from noansatz.methods.posterior.warm_up import WarmUp
